@@ -1,0 +1,30 @@
+#include "common/fallback.h"
+
+#include <c10/util/env.h>
+#include <pybind11/pybind11.h>
+
+#include <mutex>
+#include <set>
+
+namespace torch_ascend_ops {
+
+void announce_cpu_fallback(const char* op, const std::string& reason) {
+  TORCH_CHECK(c10::utils::check_env("TORCH_ASCEND_OPS_STRICT") != true, op, ": ", reason,
+              ", and TORCH_ASCEND_OPS_STRICT=1 forbids running on the CPU instead");
+
+  static std::mutex mutex;
+  static std::set<std::pair<std::string, std::string>> announced;
+  std::unique_lock lock(mutex);
+  const bool first_time = announced.emplace(op, reason).second;
+  lock.unlock();
+  if (!first_time) return;
+
+  // Under torch.ops, TORCH_WARN goes straight to stderr, past Python's warning filters.
+  const std::string message =
+      c10::str(op, ": ", reason, ", so this runs on the CPU and the result is copied back. ",
+               "Set TORCH_ASCEND_OPS_STRICT=1 to make this an error.");
+  const pybind11::gil_scoped_acquire gil;
+  if (PyErr_WarnEx(PyExc_UserWarning, message.c_str(), 1) < 0) throw pybind11::error_already_set();
+}
+
+}  // namespace torch_ascend_ops

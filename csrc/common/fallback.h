@@ -1,0 +1,40 @@
+// Runs a CPU kernel for tensors on a device that has no kernel of its own.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace torch_ascend_ops {
+
+// Warns once for each operator and reason, or throws if TORCH_ASCEND_OPS_STRICT is 1.
+void announce_cpu_fallback(const char* op, const std::string& reason);
+
+template <typename T>
+const T& to_cpu(const T& not_a_tensor) {
+  return not_a_tensor;
+}
+inline at::Tensor to_cpu(const at::Tensor& tensor) {
+  return tensor.cpu();
+}
+inline std::optional<at::Tensor> to_cpu(const std::optional<at::Tensor>& tensor) {
+  return tensor ? std::optional(tensor->cpu()) : std::nullopt;
+}
+inline std::vector<at::Tensor> to_cpu(at::TensorList tensors) {
+  std::vector<at::Tensor> copies;
+  for (const at::Tensor& tensor : tensors) copies.push_back(tensor.cpu());
+  return copies;
+}
+
+// Check the arguments first: once they are copied, a mix of devices no longer shows.
+template <typename Kernel, typename... Arguments>
+at::Tensor run_on_cpu(const char* op, c10::Device device, Kernel kernel,
+                      const Arguments&... arguments) {
+  announce_cpu_fallback(
+      op, "there is no kernel for " + c10::DeviceTypeName(device.type(), true) + " tensors");
+  return kernel(to_cpu(arguments)...).to(device);
+}
+
+}  // namespace torch_ascend_ops

@@ -1,0 +1,51 @@
+// Presents a tensor of any strides as contiguous blocks, so that kernels see only pointers and
+// lengths, and no input is ever copied whole.
+#pragma once
+
+#include <ATen/core/DimVector.h>
+#include <ATen/core/TensorBase.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace torch_ascend_ops {
+
+// Small enough that a few stay in the first-level cache.
+constexpr int64_t kBlockBytes = 8192;
+
+struct alignas(64) Block {
+  std::byte bytes[kBlockBytes];
+};
+
+// The dimensions of `tensor`, from the largest stride to the smallest.
+at::DimVector memory_order(const at::TensorBase& tensor);
+
+class BlockReader {
+ public:
+  // Elements are numbered as if the dimensions were laid out in `order`, outermost first.
+  BlockReader(const at::TensorBase& tensor, at::IntArrayRef order);
+
+  // Elements [begin, begin + count), which must fit a Block: in place if they are adjacent, else
+  // copied into `spare`.
+  const void* read(int64_t begin, int64_t count, Block& spare) const {
+    return adjacent_ ? data_ + begin * element_size_ : read_strided(begin, count, spare);
+  }
+
+ private:
+  struct Dimension {
+    int64_t size;
+    int64_t stride;  // In bytes.
+  };
+
+  const void* read_strided(int64_t begin, int64_t count, Block& spare) const;
+
+  template <int ElementSize>
+  const void* read_strided(int64_t begin, int64_t count, Block& spare) const;
+
+  const std::byte* data_;
+  int64_t element_size_;
+  c10::SmallVector<Dimension, 4> dimensions_;  // Innermost first, merged where strides allow.
+  bool adjacent_;
+};
+
+}  // namespace torch_ascend_ops

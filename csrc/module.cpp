@@ -1,0 +1,10 @@
+// Loading this module registers the operators. It reports build facts and handles no tensors.
+#include <pybind11/pybind11.h>
+#include <torch/version.h>
+
+#include "cpu/instruction_set.h"
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
+  module.attr("torch_version") = TORCH_VERSION;
+  module.def("instruction_set", [] { return torch_ascend_ops::use_avx2() ? "avx2" : "portable"; });
+}

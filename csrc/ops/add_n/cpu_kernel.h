@@ -1,0 +1,21 @@
+#pragma once
+
+#include <c10/core/ScalarType.h>
+
+#include <span>
+
+#include "cpu/instruction_set.h"
+
+namespace torch_ascend_ops::add_n {
+
+// Some consecutive inputs of a sum.
+struct Group {
+  std::span<const void* const> inputs;
+  void* partial_sums;  // Carried from group to group unrounded: float for the half types.
+  bool resume;         // Whether an earlier group has written `partial_sums`.
+  void* out;           // Null for all but the last group.
+};
+
+DECLARE_CPU_KERNELS(void add_group(c10::ScalarType dtype, int64_t count, const Group& group);)
+
+}  // namespace torch_ascend_ops::add_n

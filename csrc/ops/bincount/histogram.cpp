@@ -1,0 +1,164 @@
+#include "ops/bincount/histogram.h"
+
+#include <ATen/Parallel.h>
+#include <c10/util/flat_hash_map.h>
+
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <memory>
+#include <numeric>
+
+#include "cpu/rounding.h"
+#include "ops/bincount/dtypes.h"
+#include "ops/bincount/table.h"
+
+namespace torch_ascend_ops::bincount {
+namespace {
+
+constexpr int64_t kElementsPerThread = 1 << 15;
+
+// With more bins than this for each id, a table would cost more than the counting.
+constexpr int64_t kMostBinsPerId = 8;
+
+// The result, as [outer, bins, inner]. Rows run over outer and inner.
+template <typename Out>
+struct Result {
+  Out* row(int64_t index) const {
+    return inner == 1 ? data + index * bins : data + index / inner * bins * inner + index % inner;
+  }
+
+  Out* data;
+  int64_t bins;
+  int64_t inner;
+};
+
+int64_t grain_for(int64_t cost_of_one) {
+  return at::divup(kElementsPerThread, std::max<int64_t>(cost_of_one, 1));
+}
+
+// Few ids: zero the result, then touch only the bins that they name.
+template <typename Sum, typename Out>
+void fill_sparsely(const Rows& source, const Result<Out> result) {
+  at::parallel_for(0, source.rows * source.bins, 4 * kElementsPerThread,
+                   [&](int64_t begin, int64_t end) {
+                     std::fill(result.data + begin, result.data + end, Out(0));
+                   });
+  at::parallel_for(0, source.rows, grain_for(source.length), [&](int64_t first, int64_t last) {
+    constexpr bool kAddInPlace = std::is_integral_v<Out> || std::is_same_v<Out, Sum>;
+    SlotStream<Sum> stream(source, first * source.length, last * source.length);
+    ska::flat_hash_map<uint32_t, Sum> unrounded;
+    for (int64_t row = first; row < last; ++row) {
+      Out* const out = result.row(row);
+      stream.take(source.length, [&](const auto& chunk) {
+        for (int64_t i = 0; i < chunk.size; ++i) {
+          const int64_t slot = chunk.slot(i);
+          if (slot == result.bins) continue;
+          if constexpr (kAddInPlace) {
+            out[slot * result.inner] += chunk.addend(i);
+          } else {
+            unrounded[slot] += chunk.addend(i);
+          }
+        }
+      });
+      if constexpr (!kAddInPlace) {
+        for (const auto& [bin, sum] : unrounded) out[bin * result.inner] = round_once<Out>(sum);
+        unrounded.clear();
+      }
+    }
+  });
+}
+
+// Into how many parts each row is cut, to be counted apart and then merged. Every part has several
+// ids for each bin, which bounds both the scratch memory and the cost of merging.
+template <typename Sum>
+int64_t parts_per_row(const Rows& source) {
+  // Float sums depend on the cuts, so those must not depend on the number of threads.
+  const int64_t tasks = std::is_floating_point_v<Sum> ? 64 : at::get_num_threads();
+  const uint64_t worthwhile = source.length / std::max(kElementsPerThread, 4 * source.bins);
+  const int64_t parts =
+      std::min<int64_t>(at::divup(tasks, source.rows), std::bit_floor(worthwhile));
+  return std::max(parts, 1 + source.length / std::numeric_limits<Count>::max());
+}
+
+// Calls finish(task, table) with the histogram of each part of each row.
+template <typename Sum, typename Finish>
+void count_parts(const Rows& source, int64_t parts, Finish finish) {
+  const int64_t part_length = at::divup(source.length, parts);
+  const int64_t grain = grain_for(part_length + source.bins);
+  at::parallel_for(0, source.rows * parts, grain, [&](int64_t first, int64_t last) {
+    const auto start = [&](int64_t task) {
+      return task / parts * source.length + task % parts * part_length;
+    };
+    SlotStream<Sum> stream(source, start(first), start(last));
+    Table<Sum> table(source.bins, part_length);
+    for (int64_t task = first; task < last; ++task) {
+      const int64_t length = parts == 1 ? part_length : start(task + 1) - start(task);
+      stream.take(length, [&](const auto& chunk) { table.add(chunk); });
+      finish(task, table);
+    }
+  });
+}
+
+template <typename Sum, typename Out>
+void fill(const Rows& source, const Result<Out> result) {
+  const int64_t bins = source.bins;
+  if (source.length < at::divup(bins, kMostBinsPerId)) return fill_sparsely<Sum>(source, result);
+
+  const int64_t parts = parts_per_row<Sum>(source);
+  if (parts == 1) {
+    return count_parts<Sum>(source, 1, [&](int64_t row, Table<Sum>& table) {
+      table.drain([out = result.row(row), step = result.inner](int64_t bin, Sum sum) {
+        out[bin * step] = round_once<Out>(sum);
+      });
+    });
+  }
+
+  const std::unique_ptr<Sum[]> partial(new Sum[source.rows * parts * bins]);
+  count_parts<Sum>(source, parts, [&](int64_t task, Table<Sum>& table) {
+    table.drain([sums = &partial[task * bins]](int64_t bin, Sum sum) { sums[bin] = sum; });
+  });
+  for (int64_t row = 0; row < source.rows; ++row) {
+    at::parallel_for(0, bins, grain_for(parts), [&](int64_t first, int64_t last) {
+      const Sum* const sums = &partial[row * parts * bins];
+      Out* const out = result.row(row);
+      for (int64_t bin = first; bin < last; ++bin) {
+        SumOf<Sum> total = 0;
+        for (int64_t part = 0; part < parts; ++part) total += sums[part * bins + bin];
+        out[bin * result.inner] = round_once<Out>(total);
+      }
+    });
+  }
+}
+
+}  // namespace
+
+void fill_histograms(const at::TensorBase& out, const at::TensorBase& ids,
+                     const at::TensorBase& weights, std::optional<int64_t> dim) {
+  if (out.numel() == 0) return;
+  at::DimVector order = memory_order(ids);
+  if (dim) {
+    std::iota(order.begin(), order.end(), 0);
+    std::rotate(order.begin() + *dim, order.begin() + *dim + 1, order.end());
+  }
+  const int64_t bins = out.size(dim.value_or(0));
+  const int64_t inner = out.stride(dim.value_or(0));
+  const Rows source{
+      .ids = BlockReader(ids, order),
+      .id_dtype = ids.scalar_type(),
+      .weights = weights.defined() ? std::optional(BlockReader(weights, order)) : std::nullopt,
+      .weight_dtype = weights.defined() ? weights.scalar_type() : c10::ScalarType::Undefined,
+      .rows = out.numel() / bins,
+      .length = dim ? ids.size(*dim) : ids.numel(),
+      .bins = bins};
+
+  if (!weights.defined()) {
+    return fill<Count>(source, Result<int64_t>{out.mutable_data_ptr<int64_t>(), bins, inner});
+  }
+  kWeightDtypes.dispatch(weights.scalar_type(), [&]<typename Weight>() {
+    using Out = ResultOf<Weight>;
+    fill<SumOf<Weight>>(source, Result<Out>{out.mutable_data_ptr<Out>(), bins, inner});
+  });
+}
+
+}  // namespace torch_ascend_ops::bincount

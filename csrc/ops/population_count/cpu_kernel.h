@@ -1,0 +1,12 @@
+#pragma once
+
+#include <c10/core/ScalarType.h>
+
+#include "cpu/instruction_set.h"
+
+namespace torch_ascend_ops::population_count {
+
+DECLARE_CPU_KERNELS(void count_bits(c10::ScalarType dtype, int64_t count, void* out,
+                                    const void* input);)
+
+}  // namespace torch_ascend_ops::population_count
