@@ -1,0 +1,56 @@
+# Each target sets up what it needs in $(VENV). To try another torch:
+#   make test TORCH=2.11.0 VENV=build/venv-2.11
+PYTHON ?= python3
+TORCH ?= 2.13.0
+VENV ?= .venv
+
+BIN := $(abspath $(VENV))/bin
+PIP := $(BIN)/python -m pip
+CXX_FILES := $(shell find csrc -name '*.cpp' -o -name '*.h')
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test test-slow bench lint format build
+.DELETE_ON_ERROR:
+
+demo: build $(VENV)/.group-examples
+	$(BIN)/python examples/quickstart.py
+
+test: build $(VENV)/.group-test
+	$(BIN)/pytest
+
+test-slow: build $(VENV)/.group-test
+	$(BIN)/pytest -s -m slow
+
+bench: build $(VENV)/.group-test
+	$(BIN)/python benchmarks/cpu.py
+
+lint: $(VENV)/.group-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+
+format: $(VENV)/.group-lint
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(CXX_FILES)
+
+build: $(VENV)/.built
+
+$(VENV)/.built: $(VENV)/.group-build setup.py $(CXX_FILES)
+	@echo 'Compiling. The first time takes a few minutes.'
+	$(PIP) install --quiet --no-build-isolation --editable .
+	touch $@
+
+.PRECIOUS: $(VENV)/.group-%
+$(VENV)/.group-%: $(VENV)/.torch-$(TORCH) pyproject.toml
+	$(PIP) install --quiet --group $*
+	touch $@
+
+# The default torch for Linux is a CUDA build of several GB. Take the CPU build from where pip
+# already looks if it is there, else from PyTorch's own index.
+$(VENV)/.torch-$(TORCH):
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install --quiet 'pip>=25.1'
+	$(PIP) install --quiet 'torch==$(TORCH)+cpu' 2>/dev/null || \
+	  $(PIP) install 'torch==$(TORCH)+cpu' --index-url https://download.pytorch.org/whl/cpu
+	touch $@

@@ -1,0 +1,125 @@
+"""Dtype lists, input generators and comparisons that the tests share."""
+
+import math
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import torch
+from hypothesis import strategies as st
+
+ROOT = Path(__file__).parent.parent
+
+SIGNED = [torch.int8, torch.int16, torch.int32, torch.int64]
+INTEGERS = [*SIGNED, torch.uint8, torch.uint16, torch.uint32, torch.uint64]
+HALVES = [torch.float16, torch.bfloat16]
+FLOATS = [*HALVES, torch.float32, torch.float64]
+
+seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+
+# Small shapes of up to ten dimensions, and some that span many vectors and blocks.
+shapes = st.one_of(
+    st.lists(st.integers(0, 6), max_size=4),
+    st.lists(st.integers(1, 3), min_size=7, max_size=10),
+    st.tuples(st.integers(1, 20_000)),
+    st.tuples(st.integers(1, 5), st.integers(1, 70), st.integers(1, 300)),
+    st.tuples(st.integers(1, 4), st.integers(2_000, 9_000)),
+).map(tuple)
+
+
+@st.composite
+def views(draw, shape, make_values):
+    """A tensor of `shape` with any order of dimensions, gaps, repeats and storage offset.
+
+    `make_values(count)` supplies its storage.
+    """
+    strides = [0] * len(shape)
+    extent = draw(st.sampled_from([1, 1, 1, 2, 3]))
+    for dim in draw(st.permutations(range(len(shape)))):
+        if draw(st.integers(0, 9)) < 9:
+            strides[dim] = extent
+            extent = extent * max(shape[dim], 1) + draw(st.sampled_from([0, 0, 0, 1, 5]))
+    offset = draw(st.integers(0, 9))
+    return make_values(offset + extent).as_strided(shape, strides, offset)
+
+
+def random_bits(rng, count, dtype):
+    """Bit patterns from the whole range of an integer or bool dtype."""
+    if dtype == torch.bool:
+        return torch.from_numpy(rng.random(count) < 0.5)
+    return torch.from_numpy(rng.integers(0, 256, count * dtype.itemsize, np.uint8)).view(dtype)
+
+
+def every_value(dtype):
+    """All 65,536 bit patterns of a 16-bit dtype."""
+    return torch.arange(-(2**15), 2**15, dtype=torch.int16).view(dtype)
+
+
+def to_numpy(tensor):
+    """NumPy has no bfloat16, so that becomes float32, exactly."""
+    tensor = tensor.detach().cpu()
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy()
+
+
+def assert_identical(actual, expected):
+    """Same dtype, shape and values, and the same sign on every zero. Any NaN equals any other."""
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    actual, expected = to_numpy(actual), to_numpy(expected)
+    np.testing.assert_array_equal(actual, expected)
+    if actual.dtype.kind == "f":
+        zero = expected == 0
+        np.testing.assert_array_equal(np.signbit(actual[zero]), np.signbit(expected[zero]))
+
+
+def ulp(values, dtype):
+    """The spacing of `dtype` at each of the float64 `values`."""
+    info = torch.finfo(dtype)
+    _, exponent = np.frexp(np.maximum(np.abs(values), info.smallest_normal))
+    return np.ldexp(info.eps, exponent - 1)
+
+
+def round_to(values, dtype):
+    """Round float64 `values` once, to nearest even. torch's cast to a half type rounds twice."""
+    spacing = ulp(np.nan_to_num(values), dtype)
+    return torch.tensor(np.rint(values / spacing) * spacing).to(dtype)
+
+
+def largest_ulp_error(actual, exact):
+    """Compare with float64 values. Where those round to NaN or infinity, demand just that."""
+    rounded = to_numpy(round_to(exact, actual.dtype))
+    finite = np.isfinite(rounded)
+    values = to_numpy(actual)
+    np.testing.assert_array_equal(values[~finite], rounded[~finite])
+    errors = np.abs(values[finite] - exact[finite]) / ulp(exact[finite], actual.dtype)
+    return np.nan_to_num(errors, nan=math.inf, posinf=math.inf).max(initial=0)
+
+
+@contextmanager
+def threads(count):
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def run(*command, cwd=None, succeeds=True, **environment):
+    """Run a command, check whether it succeeded, and return all that it printed."""
+    result = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert (result.returncode == 0) == succeeds, result.stdout
+    return result.stdout
+
+
+def run_python(*arguments, **options):
+    return run(sys.executable, *arguments, **options)

@@ -1,0 +1,111 @@
+import functools
+import math
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import (
+    FLOATS,
+    HALVES,
+    INTEGERS,
+    assert_identical,
+    every_value,
+    random_bits,
+    round_to,
+    seeds,
+    shapes,
+    to_numpy,
+    views,
+)
+from torch.autograd import gradcheck, gradgradcheck
+
+import torch_ascend_ops as ops
+
+DTYPES = [*INTEGERS, *FLOATS, torch.complex64, torch.complex128]
+
+
+def expected_sum(tensors):
+    dtype = tensors[0].dtype
+    arrays = [to_numpy(tensor.float() if dtype in HALVES else tensor) for tensor in tensors]
+    with np.errstate(all="ignore"):
+        total = np.array(functools.reduce(np.add, arrays))
+        return round_to(total.astype(float), dtype) if dtype in HALVES else torch.from_numpy(total)
+
+
+def random_values(rng, count, dtype):
+    if dtype in INTEGERS:
+        return random_bits(rng, count, dtype)
+    # Mixed magnitudes, so that the order of the additions shows.
+    values = rng.normal(size=2 * count) * 10 ** rng.uniform(-3, 3, 2 * count)
+    return torch.from_numpy(values.view(complex) if dtype.is_complex else values[:count]).to(dtype)
+
+
+@pytest.mark.parametrize("length", [1, 1000])
+@pytest.mark.parametrize(
+    ("dtype", "values", "total"),
+    [
+        (torch.bfloat16, [256] + [1] * 15, 272),
+        (torch.float16, [6e4, 6e4, -6e4], 60000),
+        (torch.float16, [6e4, 6e4], math.inf),
+        *[(dtype, [-0.0] * count, -0.0) for dtype in FLOATS for count in (1, 2, 9)],
+        (torch.float32, [1e8, 1, -1e8], 0),
+        (torch.float32, [math.inf, -math.inf], math.nan),
+        (torch.int8, [127, 1], -128),
+        (torch.int64, [2**63 - 1, 2], -(2**63) + 1),
+        (torch.uint8, [200, 100], 44),
+    ],
+)
+def test_known_values(device, dtype, values, total, length):
+    tensors = [torch.full((length,), value, dtype=dtype, device=device) for value in values]
+    assert_identical(ops.add_n(tensors), torch.full((length,), total, dtype=dtype))
+
+
+@pytest.mark.parametrize("dtype", [*HALVES, torch.int16, torch.uint16], ids=str)
+def test_every_16_bit_input(device, dtype):
+    values = every_value(torch.int16)
+    orders = [values, values[torch.randperm(2**16)], values.roll(1)]
+    for count in (1, 2, 3):
+        tensors = [order.view(dtype).to(device) for order in orders[:count]]
+        assert_identical(ops.add_n(tensors), expected_sum(tensors))
+
+
+@pytest.mark.parametrize("count", [7, 8, 9, 16, 17, 1000])
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_many_inputs(device, dtype, count):
+    values = random_values(np.random.default_rng(count), count * 4133, dtype)
+    tensors = values.to(device).view(count, -1).unbind()
+    assert_identical(ops.add_n(tensors), expected_sum(tensors))
+
+
+@given(st.data(), shapes, st.sampled_from(DTYPES), st.integers(1, 11), seeds)
+def test_any_mix_of_layouts(device, data, shape, dtype, count, rng):
+    layouts = views(shape, lambda count: random_values(rng, count, dtype).to(device))
+    tensors = [data.draw(layouts) for _ in range(count)]
+    assert_identical(ops.add_n(tensors), expected_sum(tensors))
+
+
+def test_lazily_conjugated_and_negated_views(device):
+    z = torch.tensor([1 + 2j, 3 - 4j], device=device)
+    assert ops.add_n([z, z.conj()]).tolist() == [2, 6]
+    assert ops.add_n([z.real, z.conj().imag]).tolist() == [-1, 7]
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.complex128], ids=str)
+def test_derivatives_match_finite_differences(device, dtype):
+    a, b, constant = torch.randn(3, 2, 3, dtype=dtype, device=device)
+
+    def function(a, b):
+        return ops.add_n([a, constant, b, a]) ** 2
+
+    inputs = (a.clone().requires_grad_(), b.clone().requires_grad_())
+    assert gradcheck(function, inputs)
+    assert gradgradcheck(function, inputs)
+
+
+def test_each_input_gets_its_own_copy_of_the_upstream_gradient(device):
+    a, b = (torch.zeros(3, device=device, requires_grad=True) for _ in range(2))
+    ops.add_n([a, b]).backward(torch.tensor([1.0, 2.0, 3.0], device=device))
+    a.grad.mul_(2)
+    assert (a.grad.tolist(), b.grad.tolist()) == ([2, 4, 6], [1, 2, 3])

@@ -1,0 +1,115 @@
+"""Bad arguments raise the same error for real, meta and fake tensors, empty or not."""
+
+import re
+from contextlib import nullcontext
+
+import pytest
+import torch
+from torch._subclasses import FakeTensorMode
+from torch.autograd import forward_ad
+
+import torch_ascend_ops as ops
+
+raw = torch.ops.torch_ascend_ops
+
+# Each call takes `ids` and `p`: an int64 and a float32 tensor of one shape, with two dimensions.
+TYPE_ERRORS = {
+    "population_count: input has dtype float32, but must be one of bool, int8,": (
+        lambda ids, p: ops.population_count(p)
+    ),
+    "population_count: input must be a tensor, but got None": (
+        lambda ids, p: ops.population_count(None)
+    ),
+    "ndtri: input has dtype complex64, but must be one of float16,": (
+        lambda ids, p: ops.ndtri(p.cfloat())
+    ),
+    "ndtri: input has dtype float8_e5m2": lambda ids, p: ops.ndtri(p.to(torch.float8_e5m2)),
+    "ndtri: input must be a tensor, but got None": lambda ids, p: ops.ndtri(None),
+    "_ndtri_backward: grad has dtype float64": lambda ids, p: raw._ndtri_backward(p.double(), p),
+    "add_n: tensors[0] has dtype bool, but must be one of int8,": (
+        lambda ids, p: ops.add_n([p.bool()])
+    ),
+    "add_n: tensors[2] has dtype int64, but must have the dtype of tensors[0], float32": (
+        lambda ids, p: ops.add_n([p, p, ids])
+    ),
+    "add_n: tensors[1] must be a tensor, but got NoneType": lambda ids, p: ops.add_n([p, None]),
+    "add_n: tensors must be a list or tuple, but got": lambda ids, p: ops.add_n(p),
+    "bincount: input has dtype float32, but must be one of bool,": lambda ids, p: ops.bincount(p),
+    "bincount: input must be a tensor, but got None": lambda ids, p: ops.bincount(None),
+    "bincount: weights has dtype uint32": lambda ids, p: ops.bincount(ids, ids.to(torch.uint32)),
+    "bincount: weights has dtype complex64": lambda ids, p: ops.bincount(ids, p.cfloat(), size=2),
+    "bincount: size has dtype float32, but must be one of int32, int64": (
+        lambda ids, p: ops.bincount(ids, size=p.new_ones(()))
+    ),
+}
+VALUE_ERRORS = {
+    "add_n: tensors must hold at least one tensor": lambda ids, p: ops.add_n([]),
+    "add_n: tensors[1] has shape [3, 1], but must have the shape of tensors[0], [3]": (
+        lambda ids, p: ops.add_n([p.new_ones(3), p.new_ones(3, 1)])
+    ),
+    "add_n: tensors[1] has shape": lambda ids, p: ops.add_n([p, p[:1]]),
+    "_ndtri_backward: grad has shape": lambda ids, p: raw._ndtri_backward(p[:1], p),
+    "bincount: weights has shape": lambda ids, p: ops.bincount(ids, p.flatten()),
+    "bincount: size is -1, but must not be negative": lambda ids, p: ops.bincount(ids, size=-1),
+    "bincount: minlength is -1, but must not be": lambda ids, p: ops.bincount(ids, minlength=-1),
+    "bincount: minlength is 2, but must be 0 when size is given": (
+        lambda ids, p: ops.bincount(ids, minlength=2, size=3)
+    ),
+    "bincount: size has shape [1], but must be an int or a 0-d tensor": (
+        lambda ids, p: ops.bincount(ids, size=ids.new_ones(1))
+    ),
+    "bincount: size has shape [1, 1]": lambda ids, p: raw.bincount(ids, size=ids.new_ones(1, 1)),
+    "bincount: dim is 2, but must be in [-2, 1]": lambda ids, p: ops.bincount(ids, dim=2),
+    "bincount: dim is -3": lambda ids, p: ops.bincount(ids, size=1, dim=-3),
+    "shape [2147483648], but the limit is 2147483647": lambda ids, p: ops.bincount(ids, size=2**31),
+    "shape [2, 1073741824], but the limit": lambda ids, p: ops.bincount(ids, size=2**30, dim=1),
+    f"shape [2, {2**62}], but the limit": lambda ids, p: ops.bincount(ids, size=2**62, dim=1),
+    "bincount: minlength is 2147483648, but the limit is": (
+        lambda ids, p: ops.bincount(ids, minlength=2**31)
+    ),
+}
+
+
+@pytest.mark.parametrize("columns", [0, 3])
+@pytest.mark.parametrize("kind", ["real", "meta", "fake"])
+@pytest.mark.parametrize("message", TYPE_ERRORS | VALUE_ERRORS)
+def test_bad_arguments(device, message, kind, columns):
+    error = TypeError if message in TYPE_ERRORS else ValueError
+    with FakeTensorMode() if kind == "fake" else nullcontext():
+        p = torch.zeros(2, columns, device="meta" if kind == "meta" else device)
+        with pytest.raises(error, match=re.escape(message)):
+            (TYPE_ERRORS | VALUE_ERRORS)[message](p.long(), p)
+
+
+@pytest.mark.parametrize("mode", [nullcontext, FakeTensorMode, torch.inference_mode])
+def test_a_mix_of_devices(device, mode):
+    with mode():
+        here, there = (torch.zeros((), dtype=torch.int64, device=d) for d in (device, "meta"))
+        with pytest.raises(ValueError, match=r"add_n: tensors\[1\] is on meta, but must be on the"):
+            ops.add_n([here, there])
+        with pytest.raises(ValueError, match="bincount: weights is on meta, but must be on the"):
+            ops.bincount(here, there, size=1)
+        with pytest.raises(ValueError, match="bincount: size is on meta, but must be on the"):
+            ops.bincount(here, size=there)
+
+
+def test_a_negative_size_tensor(device):
+    with pytest.raises(ValueError, match="bincount: size is -2"):
+        ops.bincount(torch.tensor([0], device=device), size=torch.tensor(-2, device=device))
+
+
+@pytest.mark.parametrize(
+    "op", [ops.population_count, ops.ndtri, ops.bincount, lambda x: ops.add_n([x])]
+)
+def test_sparse_tensors(op):
+    with pytest.raises(TypeError, match="must be a dense tensor, but got layout Sparse"):
+        op(torch.tensor([0, 1]).to_sparse())
+
+
+@pytest.mark.parametrize(
+    "op",
+    [ops.ndtri, lambda p: ops.add_n([p, p]), lambda p: ops.bincount(torch.tensor([0]), p)],
+)
+def test_a_forward_mode_tangent_is_refused_and_not_dropped(op):
+    with forward_ad.dual_level(), pytest.raises(RuntimeError, match="jvp is not implemented"):
+        op(forward_ad.make_dual(torch.tensor([0.3]), torch.ones(1)))

@@ -1,0 +1,141 @@
+"""What all operators have in common."""
+
+import pytest
+import torch
+from support import assert_identical, threads
+from torch._subclasses import FakeTensorMode
+from torch.library import opcheck
+
+import torch_ascend_ops as ops
+
+raw = torch.ops.torch_ascend_ops
+
+
+def make_ids(shape, device):
+    return torch.randint(5, shape, device=device)
+
+
+def make_floats(shape, device):
+    return torch.rand(shape, device=device)
+
+
+ELEMENTWISE = {
+    "population_count": (ops.population_count, make_ids),
+    "ndtri": (ops.ndtri, make_floats),
+    "ndtri of integers": (ops.ndtri, make_ids),
+    "add_n of one": (lambda x: ops.add_n([x]), make_floats),
+    "add_n": (lambda x: ops.add_n((x, x.contiguous(), x)), make_floats),
+}
+STATIC = ELEMENTWISE | {
+    "bincount": (lambda ids: ops.bincount(ids, size=4), make_ids),
+    "bincount of int8 weights": (lambda ids: ops.bincount(ids, ids.char(), size=4), make_ids),
+    "bincount along dim": (lambda ids: ops.bincount(ids, ids.half(), size=4, dim=0), make_ids),
+}
+
+
+@pytest.mark.parametrize("name", STATIC)
+def test_inputs_are_neither_changed_nor_aliased(device, name):
+    op, make = STATIC[name]
+    tensor = make((100,), device)
+    before = tensor.clone()
+    op(tensor).fill_(7)
+    assert_identical(tensor, before)
+
+
+@pytest.mark.parametrize("name", STATIC)
+def test_the_number_of_threads_changes_no_bit(name):
+    op, make = STATIC[name]
+    tensor = make((301, 1009), "cpu")[:, 1:]
+    with threads(1):
+        expected = op(tensor)
+    for count in 2, 3, 8:
+        with threads(count):
+            assert_identical(op(tensor), expected)
+
+
+@pytest.mark.parametrize("name", STATIC)
+def test_more_than_64_dimensions(device, name):
+    op, make = STATIC[name]
+    flat = make((6,), device)
+    assert_identical(op(flat.view(6, *[1] * 69)).flatten(), op(flat))
+
+
+@pytest.mark.parametrize("name", ELEMENTWISE)
+def test_the_memory_format_is_kept(device, name):
+    op, make = ELEMENTWISE[name]
+    channels_last = make((2, 3, 4, 5), device).contiguous(memory_format=torch.channels_last)
+    for tensor in channels_last, make((3, 4), device).t():
+        assert op(tensor).stride() == tensor.stride()
+    assert op(channels_last[:, :, ::2]).is_contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (3, 0), (2, 3, 4)])
+@pytest.mark.parametrize("name", STATIC)
+def test_meta_and_fake_results_match_real_ones(device, name, shape):
+    op, make = STATIC[name]
+    tensor = make(shape, device).transpose(0, -1)
+    real = op(tensor)
+    with FakeTensorMode() as mode:
+        fake = op(mode.from_tensor(tensor))
+    assert fake.device == real.device
+    for traced in fake, op(tensor.to("meta")):
+        assert (traced.dtype, traced.shape) == (real.dtype, real.shape)
+        assert real.numel() == 0 or traced.stride() == real.stride()
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (3, 4)])
+def test_opcheck(device, shape):
+    ids = make_ids(shape, device).t()
+    p, q = (make_floats(shape, device).t().requires_grad_() for _ in range(2))
+    opcheck(raw.population_count.default, (ids,))
+    opcheck(raw.ndtri.default, (p,))
+    opcheck(raw._ndtri_backward.default, (q, p))
+    opcheck(raw.add_n.default, ([p, q],))
+    opcheck(raw.add_n.default, ([ids],))
+    opcheck(raw.bincount.default, (ids,), {"size": 4})
+    opcheck(raw.bincount.default, (ids, p), {"size": 4, "dim": -1})
+    opcheck(raw.bincount.default, (ids, p, 2))
+    opcheck(raw.bincount.tensor_size, (ids, p), {"size": torch.tensor(4, device=device)})
+    opcheck(raw._bincount.default, (ids, p, 4, None))
+    opcheck(raw._bincount_bins.default, (ids, 2))
+
+
+class AllOperators(torch.nn.Module):
+    def forward(self, ids, p, size):
+        weights = ops.add_n([ops.ndtri(p), p])
+        return (
+            ops.bincount(ops.population_count(ids), weights, size=3, dim=1),
+            ops.bincount(ids, weights, minlength=2),
+            ops.bincount(ids, size=size),
+        )
+
+
+def test_a_saved_export_gives_the_eager_results(device, tmp_path):
+    def inputs(rows, size):
+        return make_ids((rows, 5), device), make_floats((rows, 5), device), torch.tensor(size)
+
+    rows = {0: torch.export.Dim("rows")}
+    program = torch.export.export(AllOperators(), inputs(4, 3), dynamic_shapes=(rows, rows, None))
+    torch.export.save(program, tmp_path / "program.pt2")
+    other = inputs(7, 9)
+    results = torch.export.load(tmp_path / "program.pt2").module()(*other)
+    for result, expected in zip(results, AllOperators()(*other), strict=True):
+        assert_identical(result, expected)
+
+
+def test_released_schemas_are_unchanged():
+    """Programs and saved exports name these, the private ones too."""
+    released = {
+        "population_count(Tensor input) -> Tensor",
+        "ndtri(Tensor input) -> Tensor",
+        "_ndtri_backward(Tensor grad, Tensor input) -> Tensor",
+        "add_n(Tensor[] tensors) -> Tensor",
+        "bincount(Tensor input, Tensor? weights=None, SymInt minlength=0, *, "
+        "SymInt? size=None, int? dim=None) -> Tensor",
+        "bincount.tensor_size(Tensor input, Tensor? weights=None, SymInt minlength=0, *, "
+        "Tensor size, int? dim=None) -> Tensor",
+        "_bincount(Tensor input, Tensor? weights, SymInt bins, int? dim) -> Tensor",
+        "_bincount_bins(Tensor input, SymInt minlength) -> Tensor",
+    }
+    registered = set(map(str, torch._C._jit_get_all_schemas()))
+    assert {f"torch_ascend_ops::{schema}" for schema in released} <= registered

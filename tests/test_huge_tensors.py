@@ -1,0 +1,57 @@
+"""More than 2^31 elements. These need about 13 GB of memory."""
+
+import pytest
+import scipy.special
+import torch
+
+import torch_ascend_ops as ops
+
+pytestmark = pytest.mark.slow
+
+LENGTH = 2**31 + 4099
+MARKED = [0, 2**31 - 1, 2**31, LENGTH - 1]
+
+
+def marked(value, mark, dtype, device):
+    tensor = torch.full((LENGTH,), value, dtype=dtype, device=device)
+    tensor[MARKED] = mark
+    return tensor
+
+
+def assert_marked(result, value, mark):
+    assert result[MARKED].tolist() == [mark] * len(MARKED)
+    result[MARKED] = value
+    assert [extreme.item() for extreme in result.aminmax()] == [value, value]
+
+
+def test_population_count(device):
+    assert_marked(ops.population_count(marked(7, -1, torch.int16, device)), 3, 16)
+
+
+def test_ndtri(device):
+    expected = torch.from_numpy(scipy.special.ndtri([0.25, 0.875])).half().tolist()
+    assert_marked(ops.ndtri(marked(0.25, 0.875, torch.float16, device)), *expected)
+
+
+def test_add_n_of_dense_and_strided_inputs(device):
+    strided = torch.zeros(2 * LENGTH, dtype=torch.int8, device=device)[::2]
+    dense = marked(1, 5, torch.int8, device)
+    assert_marked(ops.add_n([dense, strided.copy_(dense), dense]), 3, 15)
+
+
+def test_bincount(device):
+    ids = marked(1, 3, torch.int8, device)
+    assert ops.bincount(ids).tolist() == [0, LENGTH - 4, 0, 4]
+    assert ops.bincount(ids, ids).tolist() == [0, LENGTH - 4, 0, 12]
+
+
+def test_a_bin_counts_past_2_to_the_32_on_each_thread(device):
+    count = 2**32 * torch.get_num_threads() + 5
+    ids = torch.ones(1, dtype=torch.uint8, device=device).expand(count)
+    assert ops.bincount(ids, size=2).tolist() == [0, count]
+
+
+def test_the_most_bins_allowed(device):
+    ids = torch.tensor([2**31 - 2, 2**31 - 1, -(2**31)], dtype=torch.int32, device=device)
+    result = ops.bincount(ids, torch.ones(3, dtype=torch.float16, device=device), size=2**31 - 1)
+    assert (result[-1].item(), result.count_nonzero().item()) == (1, 1)

@@ -1,0 +1,109 @@
+"""Installing the package in each way, and what a binary for the wrong torch says."""
+
+import shutil
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+import torch
+from support import ROOT, run, run_python
+
+from torch_ascend_ops._loader import extension
+
+CHECK = """if True:
+    import pathlib, torch, torch_ascend_ops as ops
+    assert ops.population_count(torch.tensor([7])).item() == 3
+    assert pathlib.Path(ops.__file__).with_name("py.typed").exists()
+    print(ops.__file__, torch.__file__)
+"""
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A copy of the project with nothing built."""
+    built = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__")
+    return Path(shutil.copytree(ROOT, tmp_path / "source", ignore=built))
+
+
+def site_packages(python):
+    return Path(sysconfig.get_path("purelib", "venv", {"base": python.parent.parent}))
+
+
+@pytest.fixture
+def python(tmp_path, monkeypatch):
+    """A new environment that sees the installed torch, but not this checkout."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    venv.create(tmp_path / "venv", with_pip=True)
+    python = tmp_path / "venv/bin/python"
+    (site_packages(python) / "torch.pth").write_text(str(Path(torch.__file__).parent.parent))
+    return python
+
+
+def from_sdist(source, python):
+    run_python("-m", "build", "--sdist", "--no-isolation", source)
+    return [*source.glob("dist/*.tar.gz")]
+
+
+def from_wheel(source, python):
+    run(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", source / "dist", source)
+    return [*source.glob("dist/*.whl")]
+
+
+def from_git(source, python):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in ["init"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]:
+        run("git", *command, cwd=source)
+    return [f"git+{source.as_uri()}"]
+
+
+def from_folder(source, python):
+    return [source]
+
+
+def editable(source, python):
+    return ["--editable", source]
+
+
+def without_isolation(source, python):
+    run(python, "-m", "pip", "install", "setuptools>=77")
+    return ["--no-build-isolation", source]
+
+
+SLOW_ROUTES = [from_folder, from_git, from_wheel, editable, without_isolation]
+
+
+@pytest.mark.parametrize(
+    "route", [from_sdist, *(pytest.param(route, marks=pytest.mark.slow) for route in SLOW_ROUTES)]
+)
+def test_installs_for_the_torch_that_is_there(route, source, python, tmp_path):
+    run(python, "-m", "pip", "install", "--no-cache-dir", *route(source, python))
+    package, used_torch = run(python, "-c", CHECK, cwd=tmp_path).split()[-2:]
+    assert Path(package).is_relative_to(source if route is editable else site_packages(python))
+    assert used_torch == torch.__file__
+    assert "instruction set" in run(python, "-m", "torch_ascend_ops", cwd=tmp_path)
+
+
+def test_an_unsupported_torch_is_refused_and_not_replaced(source, python):
+    stand_in = site_packages(python) / "torch"
+    stand_in.mkdir()
+    (stand_in / "__init__.py").write_text("__version__ = '2.10.0'")
+    output = run(python, "-m", "pip", "install", source, succeeds=False)
+    assert "needs torch>=2.11,<2.15, but 2.10.0 is installed" in output
+
+
+@pytest.mark.parametrize(
+    ("binary", "problem"),
+    [
+        ("_C_torch2_9.so", "it was built for torch 2.9"),
+        (Path(extension.__file__).name, "its compiled module does not load"),
+        ("unrelated.so", "holds no compiled module"),
+    ],
+)
+def test_a_binary_that_does_not_fit_gives_one_clear_error(source, binary, problem):
+    (source / "torch_ascend_ops" / binary).touch()
+    output = run_python("-c", "import torch_ascend_ops", cwd=source, succeeds=False)
+    assert output.count("Traceback") == 1
+    assert f"ImportError: torch_ascend_ops cannot run with torch {torch.__version__}" in output
+    assert problem in output
+    assert "pip install --force-reinstall" in output
