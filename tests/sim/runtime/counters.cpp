@@ -1,0 +1,46 @@
+// Named counters and settings, and the C functions through which Python reaches them.
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "internal.h"
+
+namespace {
+
+using Values = std::map<std::string, int64_t, std::less<>>;
+
+struct Tables {
+  std::mutex mutex;
+  Values counters{{"host_waits", 0}, {"live_descriptors", 0}, {"stock_add_n", 0}};
+  Values settings;
+};
+
+Tables& tables() {
+  return sim::immortal<Tables>();
+}
+
+}  // namespace
+
+void sim::count(const char* counter, int64_t amount) {
+  const std::lock_guard lock(tables().mutex);
+  tables().counters[counter] += amount;
+}
+
+int64_t sim::setting(const char* name) {
+  const std::lock_guard lock(tables().mutex);
+  const auto found = tables().settings.find(std::string_view(name));
+  return found == tables().settings.end() ? 0 : found->second;
+}
+
+extern "C" void sim_visit_counters(void (*visit)(const char* name, int64_t value)) {
+  std::unique_lock lock(tables().mutex);
+  const Values counters = tables().counters;
+  lock.unlock();  // The visitor takes Python's lock, whose holder may be about to count.
+  for (const auto& [name, value] : counters) visit(name.c_str(), value);
+}
+
+extern "C" void sim_set_setting(const char* name, int64_t value) {
+  const std::lock_guard lock(tables().mutex);
+  tables().settings[name] = value;
+}
