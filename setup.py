@@ -36,6 +36,7 @@ FLAGS = [
     "-fvisibility=hidden",
     "-Wall",
     "-Wextra",
+    "-Wno-array-bounds",  # g++ 13 misreports the std::vector<bool> in torch's autograd header.
     *(f"-isystem{path}" for path in include_paths()),
 ]
 
@@ -46,6 +47,7 @@ SOURCES = sorted(set(glob("csrc/**/*.cpp", recursive=True)) - set(KERNELS))
 class BuildWithKernels(BuildExtension):
     def finalize_options(self) -> None:
         super().finalize_options()
+        self.force = True  # setuptools would not notice a changed header or kernel; ninja does.
         # Keep the objects between editable installs, which otherwise start from scratch.
         self.build_temp = f"build/objects-{sys.implementation.cache_tag}-torch{torch_version}"
 

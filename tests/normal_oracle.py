@@ -15,10 +15,10 @@ def quantile(p):
         return scipy.special.ndtri(to_numpy(p).astype(np.float64))
 
 
-def gradient(grad, p):
+def gradient(grad, y):
     with np.errstate(invalid="ignore"):
         grad = to_numpy(grad).astype(np.float64)
-        product = grad * math.sqrt(2 * math.pi) * np.exp(quantile(p) ** 2 / 2)
+        product = grad * math.sqrt(2 * math.pi) * np.exp(y**2 / 2)
     return np.where(grad == 0, 0, product)
 
 

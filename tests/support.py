@@ -89,12 +89,12 @@ def round_to(values, dtype):
 
 def largest_ulp_error(actual, exact):
     """Compare with float64 values. Where those round to NaN or infinity, demand just that."""
-    rounded = to_numpy(round_to(exact, actual.dtype))
-    finite = np.isfinite(rounded)
+    largest = torch.finfo(actual.dtype).max
+    finite = np.abs(exact) - largest < ulp(largest, actual.dtype) / 2
     values = to_numpy(actual)
-    np.testing.assert_array_equal(values[~finite], rounded[~finite])
+    np.testing.assert_array_equal(values[~finite], exact[~finite] * math.inf)
     errors = np.abs(values[finite] - exact[finite]) / ulp(exact[finite], actual.dtype)
-    return np.nan_to_num(errors, nan=math.inf, posinf=math.inf).max(initial=0)
+    return math.inf if np.isnan(errors).any() else errors.max(initial=0)
 
 
 @contextmanager

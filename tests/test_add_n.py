@@ -86,6 +86,12 @@ def test_any_mix_of_layouts(device, data, shape, dtype, count, rng):
     assert_identical(ops.add_n(tensors), expected_sum(tensors))
 
 
+@pytest.mark.parametrize("dtype", HALVES, ids=str)
+def test_a_nan_has_the_same_bits_at_every_position(device, dtype):
+    infinities = torch.full((133,), math.inf, dtype=dtype, device=device)
+    assert len(set(ops.add_n([infinities, -infinities]).view(torch.int16).tolist())) == 1
+
+
 def test_lazily_conjugated_and_negated_views(device):
     z = torch.tensor([1 + 2j, 3 - 4j], device=device)
     assert ops.add_n([z, z.conj()]).tolist() == [2, 6]

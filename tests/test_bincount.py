@@ -91,6 +91,7 @@ def test_the_largest_uint8_id_gets_a_bin(device):
 def test_empty_input_keeps_the_dtype_of_the_weights(device):
     ids, weights = torch.zeros(0, dtype=torch.int64, device=device), torch.zeros(0, device=device)
     assert_identical(ops.bincount(ids, weights, 3), torch.zeros(3))
+    assert ops.bincount(ids.to("meta"), minlength=3).shape == (3,)
 
 
 def test_integer_sums_are_exact(device):
@@ -245,9 +246,10 @@ def test_many_bins_and_few_ids_need_little_scratch_memory():
     program = """if True:
         import resource, torch, torch_ascend_ops as ops
         torch.set_num_threads(16)
-        ids, weights = torch.randint(2**25, (2**17,)), torch.rand(2**17)
+        ids, weights = torch.randint(2**25, (2**17,)), torch.rand(2**17, requires_grad=True)
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         result = ops.bincount(ids, weights, size=2**25)
+        result.sum().backward()
         print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / result.nbytes)
     """
     assert float(run_python("-c", program).split()[-1]) < 1.25

@@ -3,6 +3,7 @@
 import re
 from contextlib import nullcontext
 
+import numpy as np
 import pytest
 import torch
 from torch._subclasses import FakeTensorMode
@@ -34,6 +35,12 @@ TYPE_ERRORS = {
     ),
     "add_n: tensors[1] must be a tensor, but got NoneType": lambda ids, p: ops.add_n([p, None]),
     "add_n: tensors must be a list or tuple, but got": lambda ids, p: ops.add_n(p),
+    "ndtri: input must be a tensor, but got float": lambda ids, p: ops.ndtri(0.5),
+    "ndtri: input must be a tensor, but got No": lambda ids, p: raw.ndtri(None),
+    "bincount: weights must be a tensor, but got int": lambda ids, p: ops.bincount(ids, 3),
+    "bincount: size must be an int, but got True": lambda ids, p: ops.bincount(ids, size=True),
+    "bincount: minlength must be an int": lambda ids, p: ops.bincount(ids, None, np.float32(2.7)),
+    "bincount: dim must be an int, but got 0.0": lambda ids, p: ops.bincount(ids, dim=0.0),
     "bincount: input has dtype float32, but must be one of bool,": lambda ids, p: ops.bincount(p),
     "bincount: input must be a tensor, but got None": lambda ids, p: ops.bincount(None),
     "bincount: weights has dtype uint32": lambda ids, p: ops.bincount(ids, ids.to(torch.uint32)),
@@ -60,6 +67,7 @@ VALUE_ERRORS = {
     ),
     "bincount: size has shape [1, 1]": lambda ids, p: raw.bincount(ids, size=ids.new_ones(1, 1)),
     "bincount: dim is 2, but must be in [-2, 1]": lambda ids, p: ops.bincount(ids, dim=2),
+    f"bincount: size is {2**63}, but must fit": lambda ids, p: ops.bincount(ids, size=2**63),
     "bincount: dim is -3": lambda ids, p: ops.bincount(ids, size=1, dim=-3),
     "shape [2147483648], but the limit is 2147483647": lambda ids, p: ops.bincount(ids, size=2**31),
     "shape [2, 1073741824], but the limit": lambda ids, p: ops.bincount(ids, size=2**30, dim=1),

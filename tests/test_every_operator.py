@@ -123,6 +123,24 @@ def test_a_saved_export_gives_the_eager_results(device, tmp_path):
         assert_identical(result, expected)
 
 
+@pytest.mark.parametrize("name", STATIC)
+def test_tracers_see_through_the_python_functions(device, name):
+    op, make = STATIC[name]
+    tensor = make((3, 4), device)
+    compiled = torch.compile(op, fullgraph=True, dynamic=True, backend="aot_eager")
+    for traced in torch.fx.symbolic_trace(lambda x: op(x)), compiled:
+        assert_identical(traced(tensor), op(tensor))
+
+
+def test_a_compiled_size_stays_symbolic(device):
+    compiled = torch.compile(
+        lambda ids: ops.bincount(ids, size=len(ids)), fullgraph=True, dynamic=True, backend="eager"
+    )
+    compiled(torch.arange(3, device=device))
+    with torch.compiler.set_stance("fail_on_recompile"):
+        assert compiled(torch.arange(5, device=device)).tolist() == [1] * 5
+
+
 def test_released_schemas_are_unchanged():
     """Programs and saved exports name these, the private ones too."""
     released = {

@@ -22,7 +22,7 @@ def test_the_choice_follows_torch():
 @pytest.mark.parametrize("marker", ["not slow", pytest.param("slow", marks=pytest.mark.slow)])
 def test_the_portable_kernels_pass_the_operator_tests(marker):
     files = [ROOT / f"tests/test_{name}.py" for name in [*ops.__all__, "every_operator"]]
-    selection = ["-m", marker, "-k", "not opcheck and not export"]
+    selection = ["-m", marker, "-k", "not (opcheck or export or trace or compiled)"]
     output = run_python("-m", "pytest", "-qs", *selection, *files, ATEN_CPU_CAPABILITY="default")
     print("\nWith the portable kernels:", *re.findall(".* ulp", output), sep="\n")
 

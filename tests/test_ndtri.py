@@ -36,11 +36,12 @@ def float32_range(start, stop, step=1):
     return torch.arange(start, stop, step, dtype=torch.int32).view(torch.float32)
 
 
-def float32_errors(p):
-    grad = torch.full_like(p, 1.3e-10)  # Small enough that no product overflows.
+def narrow_errors(p, upstream=1.3e-10):
+    """The default `upstream` is small enough that no float32 product overflows."""
+    grad, y = torch.full_like(p, upstream), oracle.quantile(p)
     return (
-        largest_ulp_error(ops.ndtri(p), oracle.quantile(p)),
-        largest_ulp_error(gradient(grad, p), oracle.gradient(grad, p)),
+        largest_ulp_error(ops.ndtri(p), y),
+        largest_ulp_error(gradient(grad, p), oracle.gradient(grad, y)),
     )
 
 
@@ -85,26 +86,20 @@ def test_special_values(device, dtype):
 
 @pytest.mark.parametrize("dtype", HALVES, ids=str)
 def test_every_16_bit_input(device, dtype):
-    p = every_value(dtype).to(device)
-    grad = torch.full_like(p, 0.003)
-    assert_within_bounds(
-        dtype,
-        largest_ulp_error(ops.ndtri(p), oracle.quantile(p)),
-        largest_ulp_error(gradient(grad, p), oracle.gradient(grad, p)),
-    )
+    assert_within_bounds(dtype, *narrow_errors(every_value(dtype).to(device), upstream=0.003))
 
 
 def test_float32_accuracy(device):
     everywhere = float32_range(0, ONE_BITS + 1, 1021)
     ends = [float32_range(0, 4096), float32_range(ONE_BITS - 2**15, ONE_BITS + 1)]
     p = torch.cat([everywhere, *ends, torch.rand(2**20)])
-    assert_within_bounds(torch.float32, *float32_errors(p.to(device)))
+    assert_within_bounds(torch.float32, *narrow_errors(p.to(device)))
 
 
 @pytest.mark.slow
 def test_every_float32_input(device):
-    starts = range(0, ONE_BITS + 1, 2**20)
-    errors = [float32_errors(float32_range(at, at + 2**20).to(device)) for at in starts]
+    starts = range(0, ONE_BITS + 1, 2**16)
+    errors = [narrow_errors(float32_range(at, at + 2**16).to(device)) for at in starts]
     assert_within_bounds(torch.float32, *np.max(errors, axis=0))
 
 
@@ -162,7 +157,8 @@ def test_gradient_overflows_only_where_the_product_does(device):
     result = gradient(grad, p)
     assert result[0].item() == pytest.approx(7.28e30, rel=1e-3)
     assert result.isinf().tolist() == [False, True, False, True, False, False]
-    assert largest_ulp_error(result, oracle.gradient(grad, p)) <= GRADIENT_ULP[torch.float32]
+    exact = oracle.gradient(grad, oracle.quantile(p))
+    assert largest_ulp_error(result, exact) <= GRADIENT_ULP[torch.float32]
 
 
 def test_derivatives_match_finite_differences(device):

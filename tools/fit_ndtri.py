@@ -21,6 +21,7 @@ NODES = 96
 CENTRE_OFFSET = 2.5
 CENTRE_SLOPE = 0.5
 TAIL_SLOPE = 1.375
+DENSITY_SLOPE = 1.1875
 
 HEADER = f"""\
 // Written by tools/fit_ndtri.py. Plain data with no includes, so that device code can share it.
@@ -28,8 +29,9 @@ HEADER = f"""\
 // For a probability p, let y = ndtri(p) and t = -log2(4 p (1 - p)). Then
 //
 //   in the centre, with x = t - origin:     y = (p - 1/2) (kCentreOffset + kCentreSlope t + Q(x))
+//                                           dp/dy = p (1 - p) D(x)
 //   in a tail, with x = sqrt(t) - origin:   y^2 = kTailSlope t + Q(x)
-//   everywhere:                             dp/dy = p (1 - p) D(x)
+//                                           dp/dy = p (1 - p) (kDensitySlope sqrt(t) + D(x))
 //
 // Q is `quantile` and D is `density`, lowest order first. Q is only a small correction, so its
 // rounding errors barely reach y. A piece holds from its `start` in t to the next piece's.
@@ -42,6 +44,7 @@ namespace torch_ascend_ops::ndtri {{
 constexpr float kCentreOffset = {CENTRE_OFFSET}f;
 constexpr float kCentreSlope = {CENTRE_SLOPE}f;
 constexpr float kTailSlope = {TAIL_SLOPE}f;
+constexpr float kDensitySlope = {DENSITY_SLOPE}f;
 
 template <typename T, int QuantileTerms, int DensityTerms>
 struct Piece {{
@@ -73,7 +76,7 @@ class Format:
         return f"{float(value):.{digits - 1}e}{self.suffix}"
 
 
-FORMATS = [Format("float", 24, "f", (9, 148)), Format("double", 53, "", (9, 81, 1073))]
+FORMATS = [Format("float", 24, "f", (10, 148)), Format("double", 53, "", (10, 81, 1073))]
 
 
 @dataclass(frozen=True)
@@ -139,8 +142,10 @@ def centre_samples(t: mpf, origin: mpf) -> tuple[Sample, Sample]:
 
 def tail_samples(root: mpf, origin: mpf) -> tuple[Sample, Sample]:
     y, _, density = solve(root**2)
-    correction = y**2 - TAIL_SLOPE * root**2
-    return Sample(root - origin, correction, 2 * y**2), Sample(root - origin, density, density)
+    return (
+        Sample(root - origin, y**2 - TAIL_SLOPE * root**2, 2 * y**2),
+        Sample(root - origin, density - DENSITY_SLOPE * root, density),
+    )
 
 
 def array(values: Sequence[mpf], number: Format) -> str:
@@ -162,8 +167,8 @@ def fit_pieces(
         [sample(node, origin) for node in chebyshev_nodes(*span)]
         for span, origin in zip(ranges, origins, strict=True)
     ]
-    quantiles = fit([[q for q, _ in piece] for piece in samples], number, tolerance=0.25)
-    densities = fit([[d for _, d in piece] for piece in samples], number, tolerance=1.0)
+    quantiles = fit([[q for q, _ in piece] for piece in samples], number, tolerance=0.35)
+    densities = fit([[d for _, d in piece] for piece in samples], number, tolerance=0.75)
     initialisers = [
         f"{{\n      {start}, {float(origin)}{number.suffix},"
         f"\n      {array(quantile, number)},\n      {array(density, number)}}}"

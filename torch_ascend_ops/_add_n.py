@@ -1,6 +1,8 @@
 import torch
 from torch import Tensor
 
+from ._arguments import require_tensor
+
 
 def add_n(tensors: list[Tensor] | tuple[Tensor, ...]) -> Tensor:
     """Add tensors element by element, from left to right, in one pass over memory.
@@ -21,8 +23,7 @@ def add_n(tensors: list[Tensor] | tuple[Tensor, ...]) -> Tensor:
     if not isinstance(tensors, list | tuple):
         raise TypeError(f"add_n: tensors must be a list or tuple, but got {type(tensors).__name__}")
     for position, tensor in enumerate(tensors):
-        if not isinstance(tensor, Tensor):
-            given = type(tensor).__name__
-            raise TypeError(f"add_n: tensors[{position}] must be a tensor, but got {given}")
+        if not isinstance(tensor, Tensor):  # Spares formatting a name for each one.
+            require_tensor("add_n", f"tensors[{position}]", tensor)
     result: Tensor = torch.ops.torch_ascend_ops.add_n.default(tensors)
     return result

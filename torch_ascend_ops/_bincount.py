@@ -1,6 +1,8 @@
 import torch
 from torch import Tensor
 
+from ._arguments import as_int, require_tensor
+
 
 def bincount(
     input: Tensor,
@@ -31,6 +33,14 @@ def bincount(
         tensor([[1, 0, 2],
                 [0, 1, 0]])
     """
+    require_tensor("bincount", "input", input)
+    if weights is not None:
+        require_tensor("bincount", "weights", weights)
+    minlength = as_int("bincount", "minlength", minlength)
+    if dim is not None:
+        dim = as_int("bincount", "dim", dim)
+    if size is not None and not isinstance(size, Tensor):
+        size = as_int("bincount", "size", size)
     overloads = torch.ops.torch_ascend_ops.bincount
     op = overloads.tensor_size if isinstance(size, Tensor) else overloads.default
     result: Tensor = op(input, weights, minlength, size=size, dim=dim)

@@ -1,6 +1,8 @@
 import torch
 from torch import Tensor
 
+from ._arguments import require_tensor
+
 
 def ndtri(input: Tensor) -> Tensor:
     """Compute the quantile of the standard normal distribution for each element.
@@ -18,5 +20,6 @@ def ndtri(input: Tensor) -> Tensor:
         >>> ops.ndtri(torch.tensor([0.0, 0.025, 0.5, 0.975]))
         tensor([   -inf, -1.9600,  0.0000,  1.9600])
     """
+    require_tensor("ndtri", "input", input)
     result: Tensor = torch.ops.torch_ascend_ops.ndtri.default(input)
     return result

@@ -1,6 +1,8 @@
 import torch
 from torch import Tensor
 
+from ._arguments import require_tensor
+
 
 def population_count(input: Tensor) -> Tensor:
     """Count the set bits of each element.
@@ -17,5 +19,6 @@ def population_count(input: Tensor) -> Tensor:
         >>> ops.population_count(torch.tensor([-1, 0, 7], dtype=torch.int8))
         tensor([8, 0, 3], dtype=torch.uint8)
     """
+    require_tensor("population_count", "input", input)
     result: Tensor = torch.ops.torch_ascend_ops.population_count.default(input)
     return result

@@ -45,6 +45,23 @@ void store_lanes(T* data, const MathLanes<T>& lanes) {
   }
 }
 
+// These two let the last `count` elements go through the same arithmetic as the rest, so that a
+// result does not depend on its position. Spare lanes repeat the first: zeros may take a slow path.
+template <typename T>
+MathLanes<T> load_lanes(const T* data, int64_t count) {
+  std::array<T, MathLanes<T>::size()> padded;
+  padded.fill(data[0]);
+  std::copy_n(data, count, padded.data());
+  return load_lanes(padded.data());
+}
+
+template <typename T>
+void store_lanes(T* data, const MathLanes<T>& lanes, int64_t count) {
+  std::array<T, MathLanes<T>::size()> padded;
+  store_lanes(padded.data(), lanes);
+  std::copy_n(padded.data(), count, data);
+}
+
 // Whether a comparison held in every lane.
 template <typename T>
 bool all_lanes(const Lanes<T>& mask) {
@@ -71,34 +88,16 @@ Lanes<T> polynomial(const T (&coefficients)[Terms], const Lanes<T>& x) {
   return sum;
 }
 
-// Copies fewer than Size elements, and repeats the first to fill up: zeros could take a slow path.
-template <int Size, typename T>
-std::array<T, Size> padded(const T* data, int64_t count) {
-  std::array<T, Size> copy;
-  copy.fill(data[0]);
-  std::copy_n(data, count, copy.data());
-  return copy;
-}
-
-// out[i] = function(inputs[i]...). The last elements go through the same arithmetic as the rest, so
-// a result does not depend on its position.
+// out[i] = function(inputs[i]...).
 template <typename T, typename Function, typename... Inputs>
-void map_lanes(int64_t count, T* out, Function function, const Inputs*... inputs) {
+[[gnu::flatten, gnu::noinline]] void map_lanes(int64_t count, T* out, Function function,
+                                               const Inputs*... inputs) {
   constexpr int kStep = MathLanes<T>::size();
-  const auto whole_steps = [&](int64_t end, T* to, const Inputs*... from)
-                               __attribute__((flatten, noinline)) {
-                                 for (int64_t i = 0; i < end; i += kStep) {
-                                   store_lanes(to + i, function(load_lanes(from + i)...));
-                                 }
-                               };
   const int64_t rest = count % kStep;
   const int64_t whole = count - rest;
-  whole_steps(whole, out, inputs...);
-  if (rest > 0) {
-    T last[kStep];
-    whole_steps(kStep, last, padded<kStep>(inputs + whole, rest).data()...);
-    std::copy_n(last, rest, out + whole);
-  }
+  for (int64_t i = 0; i < whole; i += kStep)
+    store_lanes(out + i, function(load_lanes(inputs + i)...));
+  if (rest > 0) store_lanes(out + whole, function(load_lanes(inputs + whole, rest)...), rest);
 }
 
 }  // namespace torch_ascend_ops::CPU_CAPABILITY

@@ -18,22 +18,21 @@ template <typename T>
   const size_t first_addend = group.resume ? 0 : 1;
 
   constexpr int kStep = Lanes<Sum>::size();
-  int64_t i = 0;
-  for (; i + kStep <= count; i += kStep) {
-    Lanes<Sum> sum = group.resume ? load_lanes(partial_sums + i) : load_lanes(input(0) + i);
-    for (size_t k = first_addend; k < group.inputs.size(); ++k)
-      sum = sum + load_lanes(input(k) + i);
-    out ? store_lanes(out + i, sum) : store_lanes(partial_sums + i, sum);
+  const auto step = [&](int64_t i, auto load, auto store) {
+    Lanes<Sum> sum = group.resume ? load(partial_sums + i) : load(input(0) + i);
+    for (size_t k = first_addend; k < group.inputs.size(); ++k) sum = sum + load(input(k) + i);
+    out ? store(out + i, sum) : store(partial_sums + i, sum);
+  };
+  const int64_t rest = count % kStep;
+  for (int64_t i = 0; i < count - rest; i += kStep) {
+    step(
+        i, [](auto* from) { return load_lanes(from); },
+        [](auto* to, const auto& sum) { store_lanes(to, sum); });
   }
-  for (; i < count; ++i) {
-    Sum sum = group.resume ? partial_sums[i] : static_cast<Sum>(input(0)[i]);
-    for (size_t k = first_addend; k < group.inputs.size(); ++k)
-      sum += static_cast<Sum>(input(k)[i]);
-    if (out) {
-      out[i] = static_cast<T>(sum);
-    } else {
-      partial_sums[i] = sum;
-    }
+  if (rest > 0) {
+    step(
+        count - rest, [=](auto* from) { return load_lanes(from, rest); },
+        [=](auto* to, const auto& sum) { store_lanes(to, sum, rest); });
   }
 }
 

@@ -5,7 +5,7 @@
 
 namespace torch_ascend_ops::bincount {
 
-// The smallest id if that is negative, else the largest plus one, saturated; 0 if there are none.
+// A negative id if there is one, else the largest plus one, saturated; 0 if there are none.
 int64_t bins_needed(const at::TensorBase& ids);
 
 // Whether a sample from each end of `ids` lies in [0, limit).

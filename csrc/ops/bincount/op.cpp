@@ -84,15 +84,19 @@ struct Bincount : torch::autograd::Function<Bincount> {
     const at::Tensor input = context->get_saved_variables()[0];
     const auto counted = context->saved_data["dim"].toOptional<int64_t>();
     const int64_t dim = counted.value_or(0);
+    const c10::SymInt bins = context->saved_data["bins"].toSymInt();
 
-    // Skipped ids are clamped onto a zero that pads each end of the bins.
-    std::vector<int64_t> padding(2 * (grads[0].dim() - dim));
-    padding.end()[-2] = padding.end()[-1] = 1;
-    const at::Tensor padded = at::constant_pad_nd(grads[0], padding);
-    const at::Tensor ids = counted ? input : input.flatten();
-    const at::Tensor index =
-        ids.to(at::kLong).clamp(-1, context->saved_data["bins"].toSymInt()).add_(1);
-    return {{}, padded.gather(dim, index).view_symint(input.sym_sizes()), {}, {}};
+    // Skipped ids read bin 0, so make sure that there is one.
+    at::Tensor grad = grads[0];
+    if (bins.maybe_as_int().value_or(0) == 0) {
+      std::vector<int64_t> padding(2 * (grad.dim() - dim));
+      padding.back() = 1;
+      grad = at::constant_pad_nd(grad, padding);
+    }
+    const at::Tensor ids = (counted ? input : input.flatten()).to(at::kLong);
+    const at::Tensor skipped = ids.lt(0).logical_or(ids.ge(bins));
+    const at::Tensor gathered = grad.gather(dim, ids.masked_fill(skipped, 0));
+    return {{}, gathered.masked_fill(skipped, 0).reshape_symint(input.sym_sizes()), {}, {}};
   }
 };
 
@@ -112,8 +116,10 @@ at::Tensor with_optional_size(const at::Tensor& input, const Weights& weights,
   if (size) {
     TORCH_CHECK_VALUE(minlength.sym_eq(0).expect_true(__FILE__, __LINE__), kName, ": minlength is ",
                       minlength, ", but must be 0 when size is given");
+    check_not_negative("size", *size);
     return call(input, weights, *size, dim);
   }
+  if (input.sym_numel().maybe_as_int() == 0) return call(input, weights, minlength, dim);
   const bool plain_cpu_tensor =
       input.is_cpu() && !at::isTensorSubclassLike(input) && !input.is_neg();
   if (plain_cpu_tensor && !has_weights(weights) && !dim) {

@@ -1,8 +1,8 @@
 // The rules of bincount that hold on every device.
 //
 // The public operator settles the number of bins and calls `_bincount`, whose shape is static.
-// Without a size it first calls `_bincount_bins`, which gives a 0-d int64 tensor: the smallest id
-// if that is negative, else max(largest id + 1, minlength), saturated.
+// Without a size it first calls `_bincount_bins`, which gives a 0-d int64 tensor: a negative id if
+// there is one, else max(largest id + 1, minlength), saturated.
 #pragma once
 
 #include <ATen/ops/empty.h>
@@ -53,7 +53,7 @@ inline std::optional<int64_t> counted_dim(const at::Tensor& input, std::optional
 inline c10::SymDimVector checked_shape(const at::Tensor& input, const Weights& weights,
                                        const c10::SymInt& bins, std::optional<int64_t> dim) {
   check(input, weights, dim);
-  check_not_negative("size", bins);
+  check_not_negative("size, or without it an id in input,", bins);
   c10::SymDimVector shape{bins};
   if (const auto counted = counted_dim(input, dim)) {
     shape.assign(input.sym_sizes().begin(), input.sym_sizes().end());

@@ -8,7 +8,7 @@
 #include "common/dtypes.h"
 #include "cpu/rounding.h"
 #include "cpu/vectors.h"
-#include "ops/ndtri/coefficients.h"
+#include "ops/ndtri/scale.h"
 
 namespace torch_ascend_ops::ndtri::CPU_CAPABILITY {
 namespace {
@@ -17,10 +17,6 @@ using namespace torch_ascend_ops::CPU_CAPABILITY;
 
 template <typename T>
 using Limits = std::numeric_limits<T>;
-
-// Scaling by 2^kScaleBits makes every subnormal normal.
-constexpr int kScaleBits = 60;
-constexpr double kScale = int64_t{1} << kScaleBits;
 
 // Where a probability lies. t = whole - fraction is also kept in those two parts, because rounding
 // it would cost most of the error budget.
@@ -48,21 +44,18 @@ struct Position {
   }
 
   // False for NaN, and for p outside (0, 1).
-  V in_centre() const {
-    constexpr T kSmallest = kScale / 4 / (1 << static_cast<int>(Fit<T>::kTails[0].start));
-    return variance > V(kSmallest);
-  }
+  V in_centre() const { return variance > V(kSmallestCentreVariance<T>); }
 
-  // Gives each lane the value of evaluate(piece, x) for its own piece of the tail.
+  // Gives each lane the value of evaluate(piece, sqrt(t)) for its own piece of the tail.
   template <typename Evaluate>
   V from_tails(Evaluate evaluate) const {
     const V root = t.sqrt();
-    V result = evaluate(Fit<T>::kTails[0], root - V(Fit<T>::kTails[0].origin));
+    V result = evaluate(Fit<T>::kTails[0], root);
     for (size_t i = 1; i < std::size(Fit<T>::kTails); ++i) {
       const auto& piece = Fit<T>::kTails[i];
       const V before = t < V(piece.start);
       if (all_lanes(before)) break;
-      result = select(before, result, evaluate(piece, root - V(piece.origin)));
+      result = select(before, result, evaluate(piece, root));
     }
     return result;
   }
@@ -90,13 +83,15 @@ Lanes<T> quantile(const Lanes<T>& p) {
   const V small =
       fmadd(at.fraction, V(-kCentreSlope), polynomial(kCentre.quantile, at.t - V(kCentre.origin)));
   const V distance = p - V(0.5);
-  const V distance_error = p - (distance + V(0.5));
-  const V centre = fmadd(distance, large, fmadd(distance, small, distance_error * large));
+  // Dropping p's low bits makes the main product exact, with or without a fused multiply-add.
+  const V coarse = (p + V(16)) - V(16);
+  const V centre = fmadd(coarse - V(0.5), large, fmadd(distance, small, (p - coarse) * large));
   const V in_centre = at.in_centre();
   if (all_lanes(in_centre)) return centre;
 
-  const V correction =
-      at.from_tails([](const auto& piece, const V& x) { return polynomial(piece.quantile, x); });
+  const V correction = at.from_tails([](const auto& piece, const V& root) {
+    return polynomial(piece.quantile, root - V(piece.origin));
+  });
   const V square = fmadd(at.whole, V(kTailSlope), fmadd(at.fraction, V(-kTailSlope), correction));
   const V tail = at.with_special_cases(square.sqrt(), Limits<T>::infinity()) | (distance & V(-0.0));
   return select(in_centre, centre, tail);
@@ -113,8 +108,8 @@ Lanes<T> gradient(const Lanes<T>& grad, const Lanes<T>& p) {
   const V in_centre = at.in_centre();
   if (all_lanes(in_centre)) return grad / (centre * V(1 / kScale));
 
-  const V tail = at.variance * at.from_tails([](const auto& piece, const V& x) {
-    return polynomial(piece.density, x);
+  const V tail = at.variance * at.from_tails([](const auto& piece, const V& root) {
+    return fmadd(root, V(kDensitySlope), polynomial(piece.density, root - V(piece.origin)));
   });
   const V density = select(in_centre, centre, at.with_special_cases(tail, 0));
   // Take the scale out where that is exact. A tiny density keeps it, and grad is scaled to match,

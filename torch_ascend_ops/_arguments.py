@@ -1,0 +1,30 @@
+"""Python-level type checks. torch.ops would truncate 2.7 to an int, and answers a list with a dump
+of the schema. Dtypes, shapes and values are checked in C++."""
+
+import operator
+from typing import Any
+
+import torch
+from torch.overrides import is_tensor_like
+
+# What stands for an int while a program is traced.
+_SYMBOLIC = (torch.SymInt, torch.fx.Proxy)
+
+
+def require_tensor(op: str, name: str, value: object) -> None:
+    if not isinstance(value, torch.Tensor) and not is_tensor_like(value):  # type: ignore[no-untyped-call]
+        raise TypeError(f"{op}: {name} must be a tensor, but got {type(value).__name__}")
+
+
+def as_int(op: str, name: str, value: Any) -> Any:  # noqa: ANN401
+    if isinstance(value, _SYMBOLIC) or (torch.compiler.is_compiling() and type(value) is int):
+        return value
+    try:
+        if isinstance(value, bool):
+            raise TypeError
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{op}: {name} must be an int, but got {value!r}") from None
+    if number.bit_length() > 63:
+        raise ValueError(f"{op}: {name} is {number}, but must fit in 64 bits")
+    return number
