@@ -152,11 +152,11 @@ def test_gradcheck_and_compile():
 def test_a_private_format_rearranges_storage():
     import torch_npu
 
-    x = torch.arange(20 * 40).view(20, 40).half()
+    x = torch.arange(2 * 20 * 40).view(2, 20, 40).half()
     tiled = torch_npu.npu_format_cast(x.npu(), FRACTAL_NZ)
     assert torch_npu.get_npu_format(tiled) == FRACTAL_NZ
     torch.npu.synchronize()
-    assert ctypes.string_at(tiled.data_ptr(), 64) == x[:2, :16].numpy().tobytes()
+    assert ctypes.string_at(tiled.data_ptr(), 64) == x[0, :2, :16].numpy().tobytes()
     assert torch.equal(torch_npu.npu_format_cast(tiled, PLAIN).cpu(), x)
     assert torch.equal((tiled * 1).cpu(), x)
 

@@ -45,12 +45,16 @@ void cast(const aclTensor& from, const aclTensor& to) {
   }
 }
 
-aclnnStatus check(const aclTensor& from, int format) {
-  const bool supported = from.format == ACL_FORMAT_FRACTAL_NZ
-                             ? format == ACL_FORMAT_ND || format == ACL_FORMAT_NCHW
-                             : format == ACL_FORMAT_FRACTAL_NZ && !sim::has_private_format(from);
-  if (supported && from.shape.size() >= 2) return ACL_SUCCESS;
-  return sim::fail(sim::kInvalidParameter, "only matrices are cast, to and from FRACTAL_NZ");
+aclnnStatus check(const aclTensor& from, bool to_fractal) {
+  const bool from_fractal = from.format == ACL_FORMAT_FRACTAL_NZ;
+  if (from_fractal == to_fractal || from_fractal != sim::has_private_format(from) ||
+      from.shape.size() < 2) {
+    return sim::fail(sim::kInvalidParameter, "only matrices are cast, to and from FRACTAL_NZ");
+  }
+  if (from_fractal && from.storage_shape != fractal_shape(from.shape, from.storage_shape.back())) {
+    return sim::fail(sim::kInvalidParameter, "a view of a FRACTAL_NZ tensor cannot be cast");
+  }
+  return ACL_SUCCESS;
 }
 
 }  // namespace
@@ -60,7 +64,11 @@ extern "C" {
 aclnnStatus aclnnNpuFormatCastCalculateSizeAndFormat(const aclTensor* from, int format,
                                                      int tile_dtype, int64_t** storage_shape,
                                                      uint64_t* storage_rank, int* actual_format) {
-  if (const aclnnStatus error = check(*from, format)) return error;
+  if (format != ACL_FORMAT_FRACTAL_NZ && format != ACL_FORMAT_ND && format != ACL_FORMAT_NCHW) {
+    return sim::fail(sim::kInvalidParameter,
+                     "format " + std::to_string(format) + " is not simulated");
+  }
+  if (const aclnnStatus error = check(*from, format == ACL_FORMAT_FRACTAL_NZ)) return error;
   const int64_t width = kStripBytes / sim::element_size(static_cast<aclDataType>(tile_dtype));
   const auto shape =
       format == ACL_FORMAT_FRACTAL_NZ ? fractal_shape(from->shape, width) : from->shape;
@@ -73,7 +81,7 @@ aclnnStatus aclnnNpuFormatCastCalculateSizeAndFormat(const aclTensor* from, int 
 
 aclnnStatus aclnnNpuFormatCastGetWorkspaceSize(const aclTensor* from, aclTensor* to,
                                                uint64_t* workspace_size, aclOpExecutor** executor) {
-  if (const aclnnStatus error = check(*from, to->format)) return error;
+  if (const aclnnStatus error = check(*from, to->format == ACL_FORMAT_FRACTAL_NZ)) return error;
   return sim::plan(workspace_size, executor, std::bind(cast, *from, *to));
 }
 
