@@ -2,9 +2,11 @@
 #include <pybind11/pybind11.h>
 #include <torch/version.h>
 
+#include "common/fallback.h"
 #include "cpu/instruction_set.h"
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   module.attr("torch_version") = TORCH_VERSION;
+  module.def("set_npu_problem", torch_ascend_ops::set_npu_problem);
   module.def("instruction_set", [] { return torch_ascend_ops::use_avx2() ? "avx2" : "portable"; });
 }

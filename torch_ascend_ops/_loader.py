@@ -1,20 +1,21 @@
-"""Load the compiled module that fits the running torch, which registers the operators."""
+"""Load the compiled modules that fit the running torch, which register the operators."""
 
 import importlib
+import importlib.util
 import pkgutil
 from pathlib import Path
 from types import ModuleType
 
 import torch
 
-# setup.py names the module after the minor version of torch that it was built for.
+# setup.py names each module after the minor version of torch that it was built for.
 _PREFIX = "_C_torch"
+_TORCH_MINOR = "_".join(torch.__version__.split(".")[:2])
 
 
 def _load() -> ModuleType:
-    name = _PREFIX + "_".join(torch.__version__.split(".")[:2])
     try:
-        return importlib.import_module(f".{name}", __package__)
+        return importlib.import_module(f".{_PREFIX}{_TORCH_MINOR}", __package__)
     except ModuleNotFoundError:
         folder = Path(__file__).parent
         built_for = [
@@ -35,4 +36,19 @@ def _load() -> ModuleType:
     )
 
 
+def _load_npu() -> str:
+    """Return why the NPU module is not loaded, or "" if it is. No device is initialised."""
+    name = f"{__package__}._npu_torch{_TORCH_MINOR}"
+    if importlib.util.find_spec(name) is None:
+        return "this build has no NPU module (reinstall it with CANN and torch_npu present)"
+    try:
+        importlib.import_module("torch_npu")
+        importlib.import_module(name)
+    except Exception as error:  # torch_npu raises several kinds, and the CPU kernels still work.
+        return f"the NPU module does not load ({type(error).__name__}: {error})"
+    return ""
+
+
 extension = _load()
+npu_problem = _load_npu()
+extension.set_npu_problem(npu_problem)

@@ -7,6 +7,20 @@
 #include <set>
 
 namespace torch_ascend_ops {
+namespace {
+
+std::string npu_problem;
+
+}  // namespace
+
+void set_npu_problem(std::string problem) {
+  npu_problem = std::move(problem);
+}
+
+std::string why_no_kernel(c10::Device device) {
+  const std::string type = c10::DeviceTypeName(device.type(), /*lower_case=*/true);
+  return type == "npu" ? npu_problem : "there is no kernel for " + type + " tensors";
+}
 
 void announce_cpu_fallback(const char* op, const std::string& reason) {
   TORCH_CHECK(c10::utils::check_env("TORCH_ASCEND_OPS_STRICT") != true, op, ": ", reason,

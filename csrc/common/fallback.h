@@ -12,6 +12,10 @@ namespace torch_ascend_ops {
 // Warns once for each operator and reason, or throws if TORCH_ASCEND_OPS_STRICT is 1.
 void announce_cpu_fallback(const char* op, const std::string& reason);
 
+// The loader says here why the NPU module is not loaded.
+void set_npu_problem(std::string problem);
+std::string why_no_kernel(c10::Device device);
+
 template <typename T>
 const T& to_cpu(const T& not_a_tensor) {
   return not_a_tensor;
@@ -30,11 +34,17 @@ inline std::vector<at::Tensor> to_cpu(at::TensorList tensors) {
 
 // Check the arguments first: once they are copied, a mix of devices no longer shows.
 template <typename Kernel, typename... Arguments>
-at::Tensor run_on_cpu(const char* op, c10::Device device, Kernel kernel,
+at::Tensor run_on_cpu(const char* op, const std::string& reason, c10::Device device, Kernel kernel,
                       const Arguments&... arguments) {
-  announce_cpu_fallback(
-      op, "there is no kernel for " + c10::DeviceTypeName(device.type(), true) + " tensors");
+  announce_cpu_fallback(op, reason);
   return kernel(to_cpu(arguments)...).to(device);
+}
+
+// For a device that has no kernel registered at all.
+template <typename Kernel, typename... Arguments>
+at::Tensor run_elsewhere(const char* op, c10::Device device, Kernel kernel,
+                         const Arguments&... arguments) {
+  return run_on_cpu(op, why_no_kernel(device), device, kernel, arguments...);
 }
 
 }  // namespace torch_ascend_ops

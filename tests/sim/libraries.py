@@ -29,6 +29,13 @@ LIBRARIES = [
     Library("opapi", "runtime/opapi/*.cpp", links=("nnopbase", "ascendcl")),
     Library("platform", "runtime/platform/*.cpp", links=("ascendcl",)),
     Library("sim_stock", "stock/*.cpp", links=("ascendcl",), uses_torch=True),
+    Library(
+        "sim_core",
+        "core/*.cpp",
+        links=("ascendcl",),
+        # Each lane's arithmetic must round exactly as it is written.
+        flags=("-O3", "-ffp-contract=off", "-fvisibility=hidden", f"-I{SIM / 'core/include'}"),
+    ),
     Library("tiling_api"),
     Library("acl_op_compiler", links=("ascendcl",)),
     Library("acl_tdt_channel"),
@@ -41,7 +48,7 @@ LIBRARIES = [
 UNIMPLEMENTED = "hccl"
 
 COMPILER = os.environ.get("CXX", "g++")
-FLAGS = ["-std=c++20", "-O1", "-fPIC", "-Wall", "-Wextra"]
+FLAGS = ["-std=c++20", "-O1", "-fPIC", "-Wall", "-Wextra", *os.getenv("CPPFLAGS", "").split()]
 
 RULES = f"""
 rule compile
@@ -68,11 +75,11 @@ def _lay_out(toolkit: Path, torch_npu: Path) -> None:
     for folder in ("bin", "include", "lib64", "compiler", "opp", "runtime"):
         (toolkit / folder).mkdir(parents=True, exist_ok=True)
     acl_headers = torch_npu / "include/third_party/acl/inc/acl"
-    for headers in (acl_headers, *(SIM / "toolkit/include").iterdir()):
-        link = toolkit / "include" / headers.name
-        if link.resolve() != headers.resolve():
+    links = {toolkit / path.relative_to(SIM / "toolkit"): path for path in SIM.glob("toolkit/*/*")}
+    for link, target in (links | {toolkit / "include/acl": acl_headers}).items():
+        if link.resolve() != target.resolve():
             link.unlink(missing_ok=True)
-            link.symlink_to(headers)
+            link.symlink_to(target)
 
 
 def _plan(library: Library, toolkit: Path, torch_npu: Path) -> str:

@@ -9,6 +9,7 @@ import os
 import sys
 from pathlib import Path
 
+import npu_module
 import packages
 from libraries import SIM, build_toolkit
 
@@ -47,7 +48,7 @@ def prepare(soc: str) -> dict[str, str]:
         prepend(environment, "PATH", toolkit / "bin", Path(sys.executable).parent)
         prepend(environment, "LD_LIBRARY_PATH", toolkit / "lib64")
         prepend(environment, "PYTHONPATH", SIM / "site", *import_folders)
-        # Whatever is built against the toolkit belongs here, while the lock is held.
+        environment["ASCEND_SIM_NPU_MODULE"] = str(npu_module.build(cache, environment))
     return environment
 
 

@@ -3,7 +3,6 @@
 #include <torch/csrc/autograd/custom_function.h>
 #include <torch/library.h>
 
-#include "common/dispatch.h"
 #include "common/fallback.h"
 #include "cpu/elementwise.h"
 #include "ops/add_n/cpu_kernel.h"
@@ -53,12 +52,7 @@ at::Tensor on_cpu(at::TensorList tensors) {
 
 at::Tensor elsewhere(at::TensorList tensors) {
   check(tensors);
-  return run_on_cpu(kName, tensors[0].device(), on_cpu, tensors);
-}
-
-at::Tensor call(at::TensorList tensors) {
-  static const auto op = find_operator<decltype(call)>(kName);
-  return op.call(tensors);
+  return run_elsewhere(kName, tensors[0].device(), on_cpu, tensors);
 }
 
 struct AddN : torch::autograd::Function<AddN> {

@@ -4,6 +4,7 @@
 #include <ATen/ops/empty_like.h>
 
 #include "common/checks.h"
+#include "common/dispatch.h"
 
 namespace torch_ascend_ops::add_n {
 
@@ -26,6 +27,11 @@ inline void check(at::TensorList tensors) {
 inline at::Tensor checked_output(at::TensorList tensors) {
   check(tensors);
   return at::empty_like(tensors[0]);
+}
+
+inline at::Tensor call(at::TensorList tensors) {
+  static const auto op = find_operator<decltype(call)>(kName);
+  return op.call(tensors);
 }
 
 }  // namespace torch_ascend_ops::add_n

@@ -7,7 +7,6 @@
 
 #include <numeric>
 
-#include "common/dispatch.h"
 #include "common/fallback.h"
 #include "ops/bincount/histogram.h"
 #include "ops/bincount/id_range.h"
@@ -17,10 +16,6 @@ namespace {
 
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
-using Dim = std::optional<int64_t>;
-
-constexpr char kFixedName[] = "_bincount";
-constexpr char kBinsName[] = "_bincount_bins";
 
 at::Tensor on_cpu(const at::Tensor& input, const Weights& weights, c10::SymInt bins, Dim dim) {
   at::Tensor out = checked_output(input, weights, bins, dim);
@@ -52,22 +47,12 @@ std::optional<at::Tensor> count_in_one_pass(const at::Tensor& input, int64_t min
 
 at::Tensor elsewhere(const at::Tensor& input, const Weights& weights, c10::SymInt bins, Dim dim) {
   checked_shape(input, weights, bins, dim);
-  return run_on_cpu(kName, input.device(), on_cpu, input, weights, bins, dim);
+  return run_elsewhere(kName, input.device(), on_cpu, input, weights, bins, dim);
 }
 
 at::Tensor bins_elsewhere(const at::Tensor& input, c10::SymInt minlength) {
   check_ids(input);
-  return run_on_cpu(kName, input.device(), bins_on_cpu, input, minlength);
-}
-
-at::Tensor call(const at::Tensor& input, const Weights& weights, c10::SymInt bins, Dim dim) {
-  static const auto op = find_operator<decltype(call)>(kFixedName);
-  return op.call(input, weights, std::move(bins), dim);
-}
-
-at::Tensor call_bins(const at::Tensor& input, c10::SymInt minlength) {
-  static const auto op = find_operator<decltype(call_bins)>(kBinsName);
-  return op.call(input, std::move(minlength));
+  return run_elsewhere(kName, input.device(), bins_on_cpu, input, minlength);
 }
 
 struct Bincount : torch::autograd::Function<Bincount> {

@@ -10,13 +10,17 @@
 #include <optional>
 
 #include "common/checks.h"
+#include "common/dispatch.h"
 #include "ops/bincount/dtypes.h"
+#include "ops/bincount/limits.h"
 
 namespace torch_ascend_ops::bincount {
 
 constexpr char kName[] = "bincount";
-constexpr int64_t kMaxBins = INT32_MAX;
+constexpr char kFixedName[] = "_bincount";
+constexpr char kBinsName[] = "_bincount_bins";
 
+using Dim = std::optional<int64_t>;
 using Weights = std::optional<at::Tensor>;
 
 inline bool has_weights(const Weights& weights) {
@@ -27,7 +31,7 @@ inline void check_ids(const at::Tensor& input) {
   check_tensor(kName, {input, "input"}, kIdDtypes);
 }
 
-inline void check(const at::Tensor& input, const Weights& weights, std::optional<int64_t> dim) {
+inline void check(const at::Tensor& input, const Weights& weights, Dim dim) {
   check_ids(input);
   if (has_weights(weights)) {
     check_tensor(kName, {*weights, "weights"}, kWeightDtypes);
@@ -45,13 +49,13 @@ inline void check_not_negative(const char* name, const c10::SymInt& value) {
 }
 
 // The dimension that the bins replace, or none if the whole tensor is counted.
-inline std::optional<int64_t> counted_dim(const at::Tensor& input, std::optional<int64_t> dim) {
+inline Dim counted_dim(const at::Tensor& input, Dim dim) {
   if (!dim || input.dim() == 0) return std::nullopt;
   return c10::maybe_wrap_dim(*dim, input.dim());
 }
 
 inline c10::SymDimVector checked_shape(const at::Tensor& input, const Weights& weights,
-                                       const c10::SymInt& bins, std::optional<int64_t> dim) {
+                                       const c10::SymInt& bins, Dim dim) {
   check(input, weights, dim);
   check_not_negative("size, or without it an id in input,", bins);
   c10::SymDimVector shape{bins};
@@ -69,7 +73,7 @@ inline c10::SymDimVector checked_shape(const at::Tensor& input, const Weights& w
 }
 
 inline at::Tensor checked_output(const at::Tensor& input, const Weights& weights, c10::SymInt bins,
-                                 std::optional<int64_t> dim) {
+                                 Dim dim) {
   const auto shape = checked_shape(input, weights, bins, dim);
   c10::ScalarType dtype = at::kLong;
   if (has_weights(weights)) {
@@ -83,6 +87,16 @@ inline at::Tensor checked_output(const at::Tensor& input, const Weights& weights
 inline at::Tensor checked_bins_output(const at::Tensor& input, c10::SymInt /*minlength*/) {
   check_ids(input);
   return at::empty({}, input.options().dtype(at::kLong));
+}
+
+inline at::Tensor call(const at::Tensor& input, const Weights& weights, c10::SymInt bins, Dim dim) {
+  static const auto op = find_operator<decltype(call)>(kFixedName);
+  return op.call(input, weights, std::move(bins), dim);
+}
+
+inline at::Tensor call_bins(const at::Tensor& input, c10::SymInt minlength) {
+  static const auto op = find_operator<decltype(call_bins)>(kBinsName);
+  return op.call(input, std::move(minlength));
 }
 
 }  // namespace torch_ascend_ops::bincount

@@ -3,7 +3,6 @@
 #include <torch/csrc/autograd/custom_function.h>
 #include <torch/library.h>
 
-#include "common/dispatch.h"
 #include "common/fallback.h"
 #include "cpu/elementwise.h"
 #include "ops/ndtri/cpu_kernel.h"
@@ -31,22 +30,12 @@ at::Tensor backward_on_cpu(const at::Tensor& grad, const at::Tensor& input) {
 
 at::Tensor elsewhere(const at::Tensor& input) {
   check(input);
-  return run_on_cpu(kName, input.device(), on_cpu, input);
+  return run_elsewhere(kName, input.device(), on_cpu, input);
 }
 
 at::Tensor backward_elsewhere(const at::Tensor& grad, const at::Tensor& input) {
   check_backward(grad, input);
-  return run_on_cpu(kName, input.device(), backward_on_cpu, grad, input);
-}
-
-at::Tensor call(const at::Tensor& input) {
-  static const auto op = find_operator<decltype(call)>(kName);
-  return op.call(input);
-}
-
-at::Tensor call_backward(const at::Tensor& grad, const at::Tensor& input) {
-  static const auto op = find_operator<decltype(call_backward)>(kBackwardName);
-  return op.call(grad, input);
+  return run_elsewhere(kName, input.device(), backward_on_cpu, grad, input);
 }
 
 struct Ndtri : torch::autograd::Function<Ndtri> {

@@ -5,6 +5,7 @@
 #include <c10/core/DefaultDtype.h>
 
 #include "common/checks.h"
+#include "common/dispatch.h"
 
 namespace torch_ascend_ops::ndtri {
 
@@ -31,6 +32,16 @@ inline void check_backward(const at::Tensor& grad, const at::Tensor& input) {
 inline at::Tensor checked_backward_output(const at::Tensor& grad, const at::Tensor& input) {
   check_backward(grad, input);
   return at::empty_like(input);
+}
+
+inline at::Tensor call(const at::Tensor& input) {
+  static const auto op = find_operator<decltype(call)>(kName);
+  return op.call(input);
+}
+
+inline at::Tensor call_backward(const at::Tensor& grad, const at::Tensor& input) {
+  static const auto op = find_operator<decltype(call_backward)>(kBackwardName);
+  return op.call(grad, input);
 }
 
 }  // namespace torch_ascend_ops::ndtri

@@ -19,7 +19,7 @@ at::Tensor on_cpu(const at::Tensor& input) {
 
 at::Tensor elsewhere(const at::Tensor& input) {
   check(input);
-  return run_on_cpu(kName, input.device(), on_cpu, input);
+  return run_elsewhere(kName, input.device(), on_cpu, input);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The text of each thread's latest failure.
+// The code and text of each thread's latest failure.
 #include <string>
 #include <utility>
 
@@ -6,11 +6,16 @@
 
 namespace {
 thread_local std::string unread_message;
+thread_local aclError unread_code = ACL_SUCCESS;
 }
 
 aclError sim::fail(aclError code, std::string message) {
   unread_message = std::move(message);
-  return code;
+  return unread_code = code;
+}
+
+aclError aclrtGetLastError(aclrtLastErrLevel) {
+  return std::exchange(unread_code, ACL_SUCCESS);
 }
 
 const char* aclGetRecentErrMsg() {

@@ -1,6 +1,7 @@
-"""Puts the simulator's stock operators in place as soon as torch_npu has been imported."""
+"""Gives torch_npu the simulator's stock operators, and the package its simulated NPU module."""
 
 import ctypes
+import os
 import sys
 from importlib.machinery import PathFinder, SourceFileLoader
 
@@ -20,4 +21,13 @@ class _TorchNpuFinder:
         return spec
 
 
-sys.meta_path.insert(0, _TorchNpuFinder)
+class _NpuModuleFinder:
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        folder = os.environ.get("ASCEND_SIM_NPU_MODULE")
+        if folder and name.startswith("torch_ascend_ops._npu_"):
+            return PathFinder.find_spec(name, [folder])
+        return None
+
+
+sys.meta_path[:0] = [_TorchNpuFinder, _NpuModuleFinder]

@@ -1,0 +1,172 @@
+#include <memory>
+#include <new>
+
+#include "ascend/wrapper.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace torch_ascend_ops::ascend {
+namespace {
+
+constexpr aclnnStatus kSuccess = 0;
+constexpr aclnnStatus kNullPointer = 161001;
+constexpr aclnnStatus kInvalidParameter = 161002;
+constexpr aclnnStatus kRuntimeError = 361001;
+constexpr aclnnStatus kNoExecutor = 561101;
+
+struct Failure {
+  aclnnStatus status;
+};
+
+void require_runtime(bool succeeded) {
+  if (!succeeded) throw Failure{kRuntimeError};
+}
+
+// No exception may cross the C interface.
+template <typename Phase>
+aclnnStatus status_of(Phase phase) {
+  try {
+    phase();
+    return kSuccess;
+  } catch (const Failure& failure) {
+    return failure.status;
+  } catch (const std::bad_alloc&) {
+    return kNoExecutor;
+  } catch (...) {
+    return kRuntimeError;
+  }
+}
+
+Chip query_chip() {
+  const auto* const platform = platform_ascendc::PlatformAscendCManager::GetInstance();
+  require_runtime(platform != nullptr);
+  require(platform->GetCurNpuArch() == NpuArch::DAV_3510);
+  Chip chip{platform->GetCoreNumAiv(), 0};
+  platform->GetCoreMemSize(platform_ascendc::CoreMemType::UB, chip.ub_bytes);
+  require_runtime(chip.cores > 0 && chip.ub_bytes > 0);
+  return chip;
+}
+
+uint64_t element_size(aclDataType dtype) {
+  switch (dtype) {
+    case ACL_BOOL:
+    case ACL_INT8:
+    case ACL_UINT8:
+      return 1;
+    case ACL_INT16:
+    case ACL_UINT16:
+    case ACL_FLOAT16:
+    case ACL_BF16:
+      return 2;
+    case ACL_INT32:
+    case ACL_UINT32:
+    case ACL_FLOAT:
+      return 4;
+    case ACL_INT64:
+    case ACL_UINT64:
+      return 8;
+    default:
+      throw Failure{kInvalidParameter};
+  }
+}
+
+template <typename Getter>
+std::vector<int64_t> read_array(Getter get, const aclTensor* descriptor) {
+  int64_t* values = nullptr;
+  uint64_t size = 0;
+  require_runtime(get(descriptor, &values, &size) == kSuccess);
+  const std::unique_ptr<int64_t[]> owner(values);
+  return std::vector<int64_t>(values, values + size);
+}
+
+}  // namespace
+
+void require(bool valid) {
+  if (!valid) throw Failure{kInvalidParameter};
+}
+
+void require_not_null(const void* pointer) {
+  if (pointer == nullptr) throw Failure{kNullPointer};
+}
+
+void require_apart(const Tensor& out, const Tensor& input) {
+  require(out.count == 0 || input.count == 0 ||
+          out.data + out.count * out.element_size <= input.data ||
+          input.data + input.count * input.element_size <= out.data);
+}
+
+void require_elementwise(const Tensor& out, const Tensor& input) {
+  require(out.shape == input.shape);
+  if (out.data != input.data || out.element_size != input.element_size) require_apart(out, input);
+}
+
+Tensor read_tensor(const aclTensor* descriptor) {
+  require_not_null(descriptor);
+  Tensor tensor{};
+  aclFormat format = ACL_FORMAT_UNDEFINED;
+  int64_t offset = 0;
+  void* storage = nullptr;
+  require_runtime(aclGetDataType(descriptor, &tensor.dtype) == kSuccess &&
+                  aclGetFormat(descriptor, &format) == kSuccess &&
+                  aclGetViewOffset(descriptor, &offset) == kSuccess &&
+                  aclGetRawTensorAddr(descriptor, &storage) == kSuccess);
+  require(format == ACL_FORMAT_ND || format == ACL_FORMAT_NCL || format == ACL_FORMAT_NCHW ||
+          format == ACL_FORMAT_NHWC || format == ACL_FORMAT_NCDHW || format == ACL_FORMAT_NDHWC);
+  tensor.element_size = element_size(tensor.dtype);
+  tensor.shape = read_array(aclGetViewShape, descriptor);
+  require(std::all_of(tensor.shape.begin(), tensor.shape.end(),
+                      [](int64_t size) { return size >= 0; }));
+  if (std::count(tensor.shape.begin(), tensor.shape.end(), 0) > 0) return tensor;
+
+  const std::vector<int64_t> strides = read_array(aclGetViewStrides, descriptor);
+  require(strides.size() == tensor.shape.size() && offset >= 0);
+  int64_t count = 1;
+  for (size_t d = strides.size(); d-- > 0;) {
+    require(tensor.shape[d] == 1 || strides[d] == count);
+    require(tensor.shape[d] <= INT64_MAX / 8 / count);
+    count *= tensor.shape[d];
+  }
+  require_not_null(storage);
+  require(reinterpret_cast<uintptr_t>(storage) % tensor.element_size == 0);
+  tensor.count = count;
+  tensor.data = static_cast<uint8_t*>(storage) + offset * tensor.element_size;
+  return tensor;
+}
+
+void zero_async(uint8_t* data, uint64_t bytes, aclrtStream stream) {
+  require_runtime(aclrtMemsetAsync(data, bytes, 0, bytes, stream) == ACL_SUCCESS);
+}
+
+aclnnStatus prepare(uint64_t* workspace_size, aclOpExecutor** executor,
+                    const std::function<Plan(const Chip&)>& make_plan) {
+  return status_of([&] {
+    require_not_null(workspace_size);
+    require_not_null(executor);
+    auto plan = std::make_unique<Plan>(make_plan(query_chip()));
+    *workspace_size = plan->workspace_bytes;
+    *executor = reinterpret_cast<aclOpExecutor*>(plan.release());
+  });
+}
+
+aclnnStatus execute(void* workspace, uint64_t workspace_size, aclOpExecutor* executor,
+                    aclrtStream stream) {
+  const std::unique_ptr<Plan> plan(reinterpret_cast<Plan*>(executor));
+  return status_of([&] {
+    require_not_null(executor);
+    if (plan->workspace_bytes > 0) require_not_null(workspace);
+    require(workspace_size >= plan->workspace_bytes &&
+            reinterpret_cast<uintptr_t>(workspace) % 8 == 0);
+    if (!plan->launch) return;
+    // A launch returns nothing. It leaves its failure here, so first clear any older one.
+    aclrtGetLastError(ACL_RT_THREAD_LEVEL);
+    plan->launch(static_cast<uint8_t*>(workspace), stream);
+    require_runtime(aclrtGetLastError(ACL_RT_THREAD_LEVEL) == ACL_SUCCESS);
+  });
+}
+
+}  // namespace torch_ascend_ops::ascend
+
+aclnnStatus aclnnDestroyCustomExecutor(aclOpExecutor* executor) {
+  using namespace torch_ascend_ops::ascend;
+  delete reinterpret_cast<Plan*>(executor);
+  return executor == nullptr ? kNullPointer : kSuccess;
+}

@@ -1,0 +1,28 @@
+/* What the aclnn*Custom functions have in common. They run on Ascend950 only.
+ *
+ * Call aclnnXCustomGetWorkspaceSize, allocate that many bytes on the device, then call aclnnXCustom
+ * once with the executor. That queues the work on the stream and frees the executor, whether or not
+ * it succeeds. Tensors must be contiguous and in a base format such as ND; any offset is allowed.
+ *
+ * Status codes: 0 success, 161001 null pointer, 161002 wrong chip, dtype, shape, layout or
+ * workspace, 361001 runtime failure, 561101 no memory for the executor. */
+#pragma once
+
+#include "acl/acl_base.h"
+
+/* As in CANN's aclnn/acl_meta.h, which C cannot include. */
+typedef struct aclOpExecutor aclOpExecutor;
+typedef struct aclTensor aclTensor;
+typedef int32_t aclnnStatus;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Frees an executor that will not be run. These executors are not CANN's, so do not pass them to
+ * aclDestroyAclOpExecutor or aclSetAclOpExecutorRepeatable. */
+aclnnStatus aclnnDestroyCustomExecutor(aclOpExecutor* executor);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,59 @@
+// Loads and stores that work on half types in float32.
+#pragma once
+
+#include "ascend/tiling.h"
+#include "kernel_operator.h"
+
+namespace torch_ascend_ops::ascend {
+
+namespace Reg = AscendC::Reg;
+
+template <typename T>
+constexpr uint32_t kLanes = kRegisterBytes / sizeof(T);
+
+constexpr Reg::CastTrait kWiden = {Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN,
+                                   Reg::MaskMergeMode::ZEROING, AscendC::RoundMode::UNKNOWN};
+constexpr Reg::CastTrait kNarrow = {Reg::RegLayout::ZERO, Reg::SatMode::NO_SAT,
+                                    Reg::MaskMergeMode::ZEROING, AscendC::RoundMode::CAST_RINT};
+
+// While this lives, kNarrow keeps infinities and NaN. TPipe's constructor selects a global mode
+// that overrides NO_SAT, so make this after it.
+class UnsaturatedCasts {
+ public:
+  __aicore__ inline UnsaturatedCasts()
+      : previous_(AscendC::GetCtrlSpr<kGlobalMode, kGlobalMode>()) {
+    AscendC::SetCtrlSpr<kGlobalMode, kGlobalMode>(0);
+  }
+  __aicore__ inline ~UnsaturatedCasts() {
+    AscendC::SetCtrlSpr<kGlobalMode, kGlobalMode>(previous_);
+  }
+
+ private:
+  static constexpr int8_t kGlobalMode = 60;
+  int64_t previous_;
+};
+
+// Wide is T itself, or float for a half type.
+template <typename Wide, typename T>
+__simd_callee__ inline void load(Reg::RegTensor<Wide>& to, __ubuf__ T* from, Reg::MaskReg& all) {
+  if constexpr (sizeof(T) == sizeof(Wide)) {
+    Reg::LoadAlign(to, from);
+  } else {
+    Reg::RegTensor<T> narrow;
+    Reg::LoadAlign<T, Reg::LoadDist::DIST_UNPACK_B16>(narrow, from);
+    Reg::Cast<Wide, T, kWiden>(to, narrow, all);
+  }
+}
+
+template <typename Wide, typename T>
+__simd_callee__ inline void store(__ubuf__ T* to, Reg::RegTensor<Wide>& from, Reg::MaskReg& all) {
+  if constexpr (sizeof(T) == sizeof(Wide)) {
+    Reg::StoreAlign(to, from, all);
+  } else {
+    Reg::RegTensor<T> narrow;
+    Reg::Cast<T, Wide, kNarrow>(narrow, from, all);
+    Reg::StoreAlign<T, Reg::StoreDist::DIST_PACK_B32>(to, narrow, all);
+  }
+}
+
+}  // namespace torch_ascend_ops::ascend

@@ -1,0 +1,48 @@
+// How element-wise work is cut up among the cores. The host computes it; kernels read the structs.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace torch_ascend_ops::ascend {
+
+constexpr uint32_t kRegisterBytes = 256;
+// Each queue has two buffers, so that one is copied while the other is worked on.
+constexpr uint8_t kBuffers = 2;
+
+struct Chip {
+  uint64_t cores;
+  uint64_t ub_bytes;
+};
+
+struct Tiles {
+  uint64_t count;     // Elements in all.
+  uint64_t per_core;  // The last core may get fewer.
+  uint32_t tile;      // Elements in UB at a time: whole registers of any dtype.
+  uint32_t cores;
+};
+
+constexpr uint64_t ceil_div(uint64_t a, uint64_t b) {
+  return (a + b - 1) / b;
+}
+
+constexpr uint64_t round_up(uint64_t a, uint64_t multiple) {
+  return ceil_div(a, multiple) * multiple;
+}
+
+inline Tiles make_tiles(const Chip& chip, uint64_t count, uint64_t ub_bytes_per_element) {
+  // Less than this does not repay starting a core or a copy.
+  constexpr uint64_t kSmallestTile = 4096;
+  // Copies overlap arithmetic only if a core has several tiles.
+  constexpr uint64_t kTilesPerCore = 4;
+
+  const uint64_t per_core =
+      std::max(kSmallestTile, round_up(ceil_div(count, chip.cores), 2 * kRegisterBytes));
+  const uint64_t wanted =
+      std::max(kSmallestTile, round_up(per_core / kTilesPerCore, kRegisterBytes));
+  const uint64_t fitting = chip.ub_bytes / ub_bytes_per_element / kRegisterBytes * kRegisterBytes;
+  return {count, per_core, static_cast<uint32_t>(std::min(wanted, fitting)),
+          static_cast<uint32_t>(ceil_div(count, per_core))};
+}
+
+}  // namespace torch_ascend_ops::ascend

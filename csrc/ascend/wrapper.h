@@ -1,0 +1,54 @@
+// The two phases of an aclnn function, as described in aclnn.h.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <vector>
+
+#include "acl/acl.h"
+#include "aclnn/acl_meta.h"
+#include "ascend/aclnn.h"
+#include "ascend/tiling.h"
+
+namespace torch_ascend_ops::ascend {
+
+struct Tensor {
+  uint8_t* data;
+  aclDataType dtype;
+  uint64_t element_size;
+  std::vector<int64_t> shape;
+  uint64_t count;
+};
+
+// All that phase two needs. It holds addresses, not descriptors.
+struct Plan {
+  uint64_t workspace_bytes = 0;
+  std::function<void(uint8_t* workspace, aclrtStream stream)> launch;  // Empty if there is no work.
+};
+
+// These end the current phase with the matching status code.
+void require(bool valid);
+void require_not_null(const void* pointer);
+void require_apart(const Tensor& out, const Tensor& input);
+// The same shape, and either the very same elements or no overlap.
+void require_elementwise(const Tensor& out, const Tensor& input);
+
+Tensor read_tensor(const aclTensor* descriptor);
+
+template <size_t Size>
+Tensor read_tensor(const aclTensor* descriptor, const aclDataType (&accepted)[Size]) {
+  Tensor tensor = read_tensor(descriptor);
+  require(std::find(std::begin(accepted), std::end(accepted), tensor.dtype) != std::end(accepted));
+  return tensor;
+}
+
+void zero_async(uint8_t* data, uint64_t bytes, aclrtStream stream);
+
+aclnnStatus prepare(uint64_t* workspace_size, aclOpExecutor** executor,
+                    const std::function<Plan(const Chip&)>& make_plan);
+aclnnStatus execute(void* workspace, uint64_t workspace_size, aclOpExecutor* executor,
+                    aclrtStream stream);
+
+}  // namespace torch_ascend_ops::ascend

@@ -1,0 +1,6 @@
+// Loading this module registers the NPU kernels. It touches no device.
+#include <pybind11/pybind11.h>
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
+  module.doc() = "The NPU kernels of torch_ascend_ops";
+}

@@ -1,0 +1,48 @@
+#include "npu/tensors.h"
+
+#include <torch_npu/csrc/core/npu/NPUFormat.h>
+
+namespace torch_ascend_ops::npu {
+
+aclDataType acl_dtype(c10::ScalarType dtype) {
+  constexpr std::pair<c10::ScalarType, aclDataType> kPairs[] = {
+      {at::kBool, ACL_BOOL},     {at::kChar, ACL_INT8},     {at::kShort, ACL_INT16},
+      {at::kInt, ACL_INT32},     {at::kLong, ACL_INT64},    {at::kByte, ACL_UINT8},
+      {at::kUInt16, ACL_UINT16}, {at::kUInt32, ACL_UINT32}, {at::kUInt64, ACL_UINT64},
+      {at::kHalf, ACL_FLOAT16},  {at::kBFloat16, ACL_BF16}, {at::kFloat, ACL_FLOAT}};
+  for (const auto& [ours, theirs] : kPairs) {
+    if (ours == dtype) return theirs;
+  }
+  return ACL_DT_UNDEFINED;
+}
+
+at::Tensor in_base_format(const at::Tensor& tensor) {
+  switch (at_npu::native::get_npu_format(tensor)) {
+    case ACL_FORMAT_ND:
+    case ACL_FORMAT_NCHW:
+    case ACL_FORMAT_NHWC:
+    case ACL_FORMAT_NCDHW:
+      return tensor;
+    case ACL_FORMAT_NC1HWC0:
+    case ACL_FORMAT_FRACTAL_Z:
+      return at_npu::native::npu_format_cast(tensor, ACL_FORMAT_NCHW);
+    case ACL_FORMAT_NDHWC:
+    case ACL_FORMAT_NDC1HWC0:
+    case ACL_FRACTAL_Z_3D:
+      return at_npu::native::npu_format_cast(tensor, ACL_FORMAT_NCDHW);
+    default:
+      return at_npu::native::npu_format_cast(tensor, ACL_FORMAT_ND);
+  }
+}
+
+at::Tensor laid_out_like(const at::Tensor& tensor, const at::Tensor& model) {
+  const at::Tensor plain = in_base_format(tensor);
+  for (int64_t d = 0; d < model.dim() && model.numel() > 0; ++d) {
+    if (model.size(d) > 1 && plain.stride(d) != model.stride(d)) {
+      return at::empty_strided(model.sizes(), model.strides(), plain.options()).copy_(plain);
+    }
+  }
+  return plain;
+}
+
+}  // namespace torch_ascend_ops::npu

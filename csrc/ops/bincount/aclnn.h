@@ -1,0 +1,29 @@
+#pragma once
+
+#include "../../ascend/aclnn.h" /* Describes the two phases and the status codes. */
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Counts along dim, which must not be negative. out has the shape of input, with the number of bins
+ * in that dimension; ids without a bin are skipped.
+ * input: bool or any integer type.
+ * weights: NULL, or of input's shape. out is int64 for NULL, bool, and 8- and 16-bit integers; it
+ * has the type of weights for int32, int64, float16, bfloat16 and float32. */
+aclnnStatus aclnnBincountCustomGetWorkspaceSize(const aclTensor* input, const aclTensor* weights,
+                                                int64_t dim, aclTensor* out,
+                                                uint64_t* workspaceSize, aclOpExecutor** executor);
+aclnnStatus aclnnBincountCustom(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
+                                aclrtStream stream);
+
+/* out, one int64, becomes max(largest id + 1, minlength), or a negative id if input holds one. */
+aclnnStatus aclnnBincountBinsCustomGetWorkspaceSize(const aclTensor* input, int64_t minlength,
+                                                    aclTensor* out, uint64_t* workspaceSize,
+                                                    aclOpExecutor** executor);
+aclnnStatus aclnnBincountBinsCustom(void* workspace, uint64_t workspaceSize,
+                                    aclOpExecutor* executor, aclrtStream stream);
+
+#ifdef __cplusplus
+}
+#endif

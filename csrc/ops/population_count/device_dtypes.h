@@ -1,0 +1,10 @@
+#pragma once
+
+#include "acl/acl_base.h"
+
+namespace torch_ascend_ops::population_count {
+
+constexpr aclDataType kDeviceDtypes[] = {ACL_BOOL,  ACL_INT8,   ACL_INT16,  ACL_INT32, ACL_INT64,
+                                         ACL_UINT8, ACL_UINT16, ACL_UINT32, ACL_UINT64};
+
+}  // namespace torch_ascend_ops::population_count

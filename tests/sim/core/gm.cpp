@@ -1,0 +1,91 @@
+// Global memory: bounds, traffic and races.
+#include <algorithm>
+#include <tuple>
+
+#include "state.h"
+
+namespace sim {
+namespace {
+
+struct Region {
+  uintptr_t begin, end;
+  bool written;
+};
+
+struct Record {
+  uintptr_t begin, end;
+  Access access;
+  uint32_t block, function, thread;  // `function` is 0 outside SIMT code.
+};
+
+thread_local std::vector<Region> regions;  // Sorted, with overlapping ones merged.
+thread_local std::vector<Record> records;
+
+void check_pair(const Record& a, const Record& b) {
+  if (a.access == b.access && a.access != Access::kWrite) return;
+  if (a.access == Access::kRead || b.access == Access::kRead) {
+    fault("stale GM read: a cached load of bytes that the same launch writes");
+  }
+  if (a.block != b.block)
+    fault("GM race: cores %u and %u write the same bytes without atomics", a.block, b.block);
+  if (a.function == b.function && a.thread != b.thread) {
+    fault("GM race: threads %u and %u write the same bytes without atomics", a.thread, b.thread);
+  }
+}
+
+}  // namespace
+
+void start_gm(const std::vector<Range>& memory) {
+  std::vector<Range> sorted = memory;
+  std::ranges::sort(sorted, {}, &Range::begin);
+  regions.clear();
+  records.clear();
+  for (const Range& range : sorted) {
+    const auto begin = reinterpret_cast<uintptr_t>(range.begin);
+    if (!regions.empty() && begin < regions.back().end) {
+      regions.back().end = std::max(regions.back().end, begin + range.size);
+    } else if (range.size > 0) {
+      regions.push_back({begin, begin + range.size, false});
+    }
+  }
+}
+
+bool is_gm(const void* address) {
+  static const Range space = device_address_space();
+  return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(space.begin) <
+         space.size;
+}
+
+void access_gm(const void* address, size_t bytes, Access access, bool cached) {
+  const auto begin = reinterpret_cast<uintptr_t>(address);
+  const auto region = std::ranges::upper_bound(regions, begin, {}, &Region::end);
+  if (region == regions.end() || begin < region->begin || bytes > region->end - begin) {
+    fault("GM access out of bounds: %zu bytes at %p are in no tensor or workspace", bytes, address);
+  }
+  if (cached && begin % bytes != 0) fault("misaligned GM access: %zu bytes at %p", bytes, address);
+
+  (access == Access::kRead ? running->gm_bytes_read : running->gm_bytes_written) += bytes;
+  region->written |= access != Access::kRead;
+  // Recording every load would be slow. One that precedes all writes shows under another order.
+  if (access == Access::kRead && !(cached && region->written)) return;
+  const bool simt = running->unit == Unit::kSimt;
+  records.push_back({begin, begin + bytes, access, running->block, simt ? running->function : 0,
+                     simt ? running->thread : 0});
+}
+
+void check_gm_races() {
+  const auto differs = [](const Record& record) { return record.access != Access::kAtomic; };
+  if (std::ranges::none_of(records, differs)) return;
+  std::ranges::sort(records, {}, &Record::begin);
+  // Of each kind, the earlier record that reaches furthest.
+  const Record* furthest[3] = {};
+  for (const Record& record : records) {
+    for (const Record* earlier : furthest) {
+      if (earlier != nullptr && earlier->end > record.begin) check_pair(*earlier, record);
+    }
+    const Record*& same_kind = furthest[static_cast<int>(record.access)];
+    if (same_kind == nullptr || record.end > same_kind->end) same_kind = &record;
+  }
+}
+
+}  // namespace sim

@@ -1,0 +1,127 @@
+// The simulated vector core, as the stand-in Ascend C headers call it. Types are erased here, so
+// that all the checking is compiled once and is not itself instrumented.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#pragma GCC visibility push(default)
+namespace sim {
+
+// Queues a kernel. `run_block` runs once for each block, in a different order each time.
+void launch(uint32_t blocks, uint32_t dynamic_ub_bytes, void* stream,
+            std::function<void()> run_block);
+int64_t block_index();
+int64_t block_count();
+
+// Stops the kernel. The wait for its stream then fails with this text.
+[[noreturn, gnu::format(printf, 1, 2)]] void fault(const char* format, ...);
+
+bool& global_saturation();
+
+// UB and its queues.
+
+enum Pipe { kScalar, kCopyIn, kVector, kCopyOut, kPipes };
+
+struct Buffer {
+  uint8_t* begin = nullptr;
+  uint32_t bytes = 0;
+};
+
+void open_pipe();
+void close_pipe();
+Buffer allocate_ub(uint32_t bytes);
+int create_queue(Pipe producer, Pipe consumer, int depth, int buffers, uint32_t bytes);
+Buffer alloc_tensor(int queue);
+void enqueue_tensor(int queue, Buffer buffer);
+Buffer dequeue_tensor(int queue);
+void free_tensor(int queue, Buffer buffer);
+void set_flag(Pipe from, Pipe to, int event);
+void wait_flag(Pipe from, Pipe to, int event);
+
+void copy_in(uint8_t* ub, const uint8_t* gm, uint32_t bytes);
+void copy_out(uint8_t* gm, const uint8_t* ub, uint32_t bytes);
+
+// Vector functions.
+
+struct Callback {
+  void (*function)(const void*);
+  const void* closure;
+};
+
+void check_vf_pointer(const void* pointer, bool may_be_gm);
+void run_simd(Callback body);
+void run_simt(uint32_t threads, Callback body);
+uint32_t thread_index();
+
+enum class Type { kI8, kU8, kI16, kU16, kI32, kU32, kI64, kU64, kHalf, kBFloat, kFloat };
+enum class Atomic { kAdd, kMax };
+uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value);
+
+// Registers.
+
+constexpr int kRegisterBytes = 256;
+
+struct Register {
+  Register();
+  ~Register();
+  Register(const Register&) = delete;
+
+  alignas(32) uint8_t bytes[kRegisterBytes];
+  alignas(32) uint8_t garbage[kRegisterBytes];  // Not zero where a byte came from uninitialised UB.
+};
+
+// An element is active if the flag of its first byte is set.
+struct Mask {
+  uint8_t active[kRegisterBytes];
+  uint8_t garbage[kRegisterBytes];
+};
+
+enum class Op {
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kLn,
+  kSqrt,
+  kAnd,
+  kOr,
+  kShiftRight,
+  kMulDstAdd,
+  kMulAddDst
+};
+enum class Comparison { kEqual, kNotEqual, kGreater };
+
+// The second operand of an instruction: a register, or else the bits of a scalar.
+struct Operand {
+  const Register* source;
+  uint64_t scalar;
+};
+
+struct CastMode {
+  bool even_lanes;
+  int saturation;  // 1, 0, or -1 if it is not given.
+  bool zeroing;
+  int rounding;  // 1 for ties to even, -1 if it is not given, else 0.
+};
+
+void fill_mask(Mask& mask, Type type);
+void duplicate(Type type, Register& to, uint64_t scalar);
+void arange(Type type, Register& to, int64_t start);
+void compute(Op op, Type type, Register& to, const Register& first, Operand second,
+             const Mask& mask);
+void compare(Comparison comparison, Type type, Mask& to, const Register& first, Operand second,
+             const Mask& mask);
+void select(Type type, Register& to, const Register& if_set, const Register& if_clear,
+            const Mask& mask);
+void gather(Type type, Register& to, const Register& table, const Register& indices);
+void deinterleave(Type type, Register& even, Register& odd, const Register& first,
+                  const Register& second);
+void cast(Type to_type, Type from_type, CastMode mode, Register& to, const Register& from,
+          const Mask& mask);
+// With `halves`, each 16 bits in UB are the low half of a 32-bit lane.
+void load(Type type, bool halves, Register& to, const void* ub);
+void store(Type type, bool halves, void* ub, const Register& from, const Mask& mask);
+
+}  // namespace sim
+#pragma GCC visibility pop

@@ -1,0 +1,121 @@
+// The part of Ascend C's register interface that the kernels use.
+#pragma once
+
+#include "sim/language.h"
+
+namespace AscendC {
+
+enum class CMPMODE { EQ, NE, GT };
+enum class RoundMode { UNKNOWN = -1, CAST_FLOOR, CAST_RINT };
+
+namespace Reg {
+
+enum class RegLayout { UNKNOWN, ZERO, ONE };
+enum class SatMode { UNKNOWN = -1, NO_SAT, SAT };
+enum class MaskMergeMode { UNKNOWN, MERGING, ZEROING };
+enum class LoadDist { DIST_NORM, DIST_UNPACK_B16 };
+enum class StoreDist { DIST_NORM, DIST_PACK_B32 };
+
+struct CastTrait {
+  RegLayout layoutMode;
+  SatMode satMode;
+  MaskMergeMode mrgMode;
+  RoundMode roundMode;
+};
+
+template <typename T>
+struct RegTensor : sim::Register {};
+using MaskReg = sim::Mask;
+
+template <typename T>
+MaskReg CreateMask() {
+  MaskReg mask;
+  sim::fill_mask(mask, sim::type_of<T>());
+  return mask;
+}
+
+template <typename T, LoadDist Dist = LoadDist::DIST_NORM>
+void LoadAlign(RegTensor<T>& to, T* from) {
+  sim::load(sim::type_of<T>(), Dist == LoadDist::DIST_UNPACK_B16, to, from);
+}
+
+template <typename T, StoreDist Dist = StoreDist::DIST_NORM>
+void StoreAlign(T* to, RegTensor<T>& from, MaskReg& mask) {
+  sim::store(sim::type_of<T>(), Dist == StoreDist::DIST_PACK_B32, to, from, mask);
+}
+
+template <typename To, typename From, const CastTrait& Trait>
+void Cast(RegTensor<To>& to, RegTensor<From>& from, MaskReg& mask) {
+  constexpr sim::CastMode kMode{Trait.layoutMode == RegLayout::ZERO, int(Trait.satMode),
+                                Trait.mrgMode == MaskMergeMode::ZEROING, int(Trait.roundMode)};
+  sim::cast(sim::type_of<To>(), sim::type_of<From>(), kMode, to, from, mask);
+}
+
+#define SIM_UNARY(Name, op)                                             \
+  template <typename T>                                                 \
+  void Name(RegTensor<T>& to, RegTensor<T>& a, MaskReg& mask) {         \
+    sim::compute(sim::Op::op, sim::type_of<T>(), to, a, {&a, 0}, mask); \
+  }
+#define SIM_BINARY(Name, op)                                                     \
+  template <typename T>                                                          \
+  void Name(RegTensor<T>& to, RegTensor<T>& a, RegTensor<T>& b, MaskReg& mask) { \
+    sim::compute(sim::Op::op, sim::type_of<T>(), to, a, {&b, 0}, mask);          \
+  }
+#define SIM_WITH_SCALAR(Name, op, Scalar)                                                  \
+  template <typename T>                                                                    \
+  void Name(RegTensor<T>& to, RegTensor<T>& a, Scalar b, MaskReg& mask) {                  \
+    sim::compute(sim::Op::op, sim::type_of<T>(), to, a, {nullptr, sim::bits_of(b)}, mask); \
+  }
+
+SIM_UNARY(Ln, kLn)
+SIM_UNARY(Sqrt, kSqrt)
+SIM_BINARY(Add, kAdd)
+SIM_BINARY(Sub, kSub)
+SIM_BINARY(Mul, kMul)
+SIM_BINARY(Div, kDiv)
+SIM_BINARY(And, kAnd)
+SIM_BINARY(Or, kOr)
+SIM_BINARY(MulDstAdd, kMulDstAdd)
+SIM_WITH_SCALAR(Adds, kAdd, T)
+SIM_WITH_SCALAR(Muls, kMul, T)
+SIM_WITH_SCALAR(Axpy, kMulAddDst, T)
+SIM_WITH_SCALAR(ShiftRights, kShiftRight, int16_t)
+
+#undef SIM_UNARY
+#undef SIM_BINARY
+#undef SIM_WITH_SCALAR
+
+template <typename T>
+void Duplicate(RegTensor<T>& to, T value) {
+  sim::duplicate(sim::type_of<T>(), to, sim::bits_of(value));
+}
+
+template <typename T>
+void Arange(RegTensor<T>& to, T start) {
+  sim::arange(sim::type_of<T>(), to, start);
+}
+
+template <typename T, CMPMODE Mode>
+void Compares(MaskReg& to, RegTensor<T>& a, T b, MaskReg& mask) {
+  sim::compare(static_cast<sim::Comparison>(Mode), sim::type_of<T>(), to, a,
+               {nullptr, sim::bits_of(b)}, mask);
+}
+
+template <typename T>
+void Select(RegTensor<T>& to, RegTensor<T>& if_set, RegTensor<T>& if_clear, MaskReg& mask) {
+  sim::select(sim::type_of<T>(), to, if_set, if_clear, mask);
+}
+
+template <typename T>
+void Gather(RegTensor<T>& to, RegTensor<T>& table, RegTensor<T>& indices) {
+  sim::gather(sim::type_of<T>(), to, table, indices);
+}
+
+template <typename T>
+void DeInterleave(RegTensor<T>& even, RegTensor<T>& odd, RegTensor<T>& first,
+                  RegTensor<T>& second) {
+  sim::deinterleave(sim::type_of<T>(), even, odd, first, second);
+}
+
+}  // namespace Reg
+}  // namespace AscendC

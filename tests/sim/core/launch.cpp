@@ -1,0 +1,156 @@
+// Runs the blocks of a kernel and the vector functions within them.
+#include <algorithm>
+#include <atomic>
+#include <csetjmp>
+#include <cstdarg>
+#include <cstdio>
+#include <numeric>
+#include <stdexcept>
+
+#include "internal.h"
+#include "state.h"
+
+namespace sim {
+namespace {
+
+constexpr uint32_t kSmallestCacheBytes = 32 << 10;
+constexpr uint32_t kMostThreads = 1024;
+
+// A fault jumps, because the compiler assumes that instrumentation never throws.
+thread_local std::jmp_buf on_fault;
+thread_local char fault_text[400];
+
+// Reuses `order`, so that a fault leaks nothing.
+const std::vector<uint32_t>& shuffled(std::vector<uint32_t>& order, uint32_t count) {
+  order.resize(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin(), order.end(), running->random);
+  return order;
+}
+
+[[gnu::noinline]] void run_blocks(const std::function<void()>& run_block) {
+  if (chip().arch != 3510) fault("the kernel is built for arch 3510");
+  if (running->blocks < 1 || running->blocks > 65535)
+    fault("%u blocks are not allowed", running->blocks);
+  if (running->dynamic_ub_bytes > chip().ub_bytes - kSmallestCacheBytes) {
+    fault("UB overflow: %u dynamic bytes leave no room for the data cache",
+          running->dynamic_ub_bytes);
+  }
+  thread_local std::vector<uint32_t> order;
+  for (const uint32_t block : shuffled(order, running->blocks)) {
+    running->block = block;
+    running->global_saturation = true;
+    start_ub();
+    start_pipes();
+    run_block();
+    finish_pipes();
+  }
+  check_gm_races();
+}
+
+bool run_until_fault(const std::function<void()>& run_block) {
+  if (setjmp(on_fault) != 0) return false;
+  run_blocks(run_block);
+  return true;
+}
+
+void run_launch(Launch state, const std::function<void()>& run_block) {
+  running = &state;
+  const bool finished = run_until_fault(run_block);
+  running = nullptr;
+  count("launches", 1);
+  count("gm_bytes_read", state.gm_bytes_read);
+  count("gm_bytes_written", state.gm_bytes_written);
+  count("vector_cycles", state.vector_cycles);
+  if (!finished) throw std::runtime_error(std::string("simulated kernel fault: ") + fault_text);
+}
+
+void enter(Unit unit) {
+  require_unit(Unit::kScalar, "asc_vf_call");
+  running->unit = unit;
+  ++running->function;
+}
+
+}  // namespace
+
+thread_local constinit Launch* running = nullptr;
+
+// Like the launch syntax, this reports a failure only through aclrtGetLastError.
+void launch(uint32_t blocks, uint32_t dynamic_ub_bytes, void* stream,
+            std::function<void()> run_block) {
+  static std::atomic<uint32_t> seed;
+  guarded(ACL_ERROR_INVALID_PARAM, [&] {
+    enqueue(stream, [=, memory = reachable_memory(stream), seed = seed++] {
+      start_gm(memory);
+      run_launch({blocks, dynamic_ub_bytes, std::mt19937(seed), setting("push_ln"),
+                  setting("push_sqrt"), setting("push_div")},
+                 run_block);
+    });
+  });
+}
+
+void fault(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(fault_text, sizeof(fault_text), format, arguments);
+  va_end(arguments);
+  if (running == nullptr) throw std::logic_error(fault_text);
+  std::longjmp(on_fault, 1);
+}
+
+void require_unit(Unit unit, const char* what) {
+  constexpr const char* kPlaces[] = {"a kernel's scalar code", "a SIMD vector function",
+                                     "a SIMT vector function"};
+  if (running == nullptr || running->unit != unit)
+    fault("%s belongs in %s", what, kPlaces[static_cast<int>(unit)]);
+}
+
+int64_t block_index() {
+  require_unit(Unit::kScalar, "GetBlockIdx");
+  return running->block;
+}
+
+int64_t block_count() {
+  require_unit(Unit::kScalar, "GetBlockNum");
+  return running->blocks;
+}
+
+bool& global_saturation() {
+  require_unit(Unit::kScalar, "the control register");
+  return running->global_saturation;
+}
+
+uint32_t thread_index() {
+  require_unit(Unit::kSimt, "threadIdx");
+  return running->thread;
+}
+
+void check_vf_pointer(const void* pointer, bool may_be_gm) {
+  if (pointer != nullptr && !is_ub(pointer) && !(may_be_gm && is_gm(pointer))) {
+    fault("a vector function was given a pointer that it cannot use");
+  }
+}
+
+void run_simd(Callback body) {
+  enter(Unit::kSimd);
+  body.function(body.closure);
+  running->unit = Unit::kScalar;
+}
+
+// Each thread runs to its end in turn. That is one valid schedule, as there is no barrier.
+void run_simt(uint32_t threads, Callback body) {
+  if (threads < 1 || threads > kMostThreads) fault("%u threads are not allowed", threads);
+  if (allocated_ub_bytes() > running->dynamic_ub_bytes) {
+    fault("UB overflow: the launch declares %u bytes of %u, so the rest overlaps SIMT's data cache",
+          running->dynamic_ub_bytes, allocated_ub_bytes());
+  }
+  enter(Unit::kSimt);
+  thread_local std::vector<uint32_t> order;
+  for (const uint32_t thread : shuffled(order, threads)) {
+    running->thread = thread;
+    body.function(body.closure);
+  }
+  running->unit = Unit::kScalar;
+}
+
+}  // namespace sim

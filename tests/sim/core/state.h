@@ -1,0 +1,68 @@
+// The state of the launch that this thread is running, shared by the files of the simulated core.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <random>
+
+#include "runtime.h"
+#include "sim/core.h"
+
+namespace sim {
+
+enum class Unit { kScalar, kSimd, kSimt };
+
+struct Launch {
+  uint32_t blocks;
+  uint32_t dynamic_ub_bytes;
+  std::mt19937 random;
+  // How many ulp each of these is pushed from the correctly rounded result.
+  int64_t push_ln, push_sqrt, push_div;
+  int64_t gm_bytes_read = 0, gm_bytes_written = 0, vector_cycles = 0;
+
+  // Of the block that is running.
+  uint32_t block = 0;
+  bool global_saturation = true;
+  Unit unit = Unit::kScalar;
+  uint32_t function = 0;  // Numbers the calls of vector functions, from 1.
+  uint32_t thread = 0;
+  int live_registers = 0;
+};
+
+// Null outside a kernel.
+extern thread_local constinit Launch* running;
+
+enum class Access { kRead, kWrite, kAtomic };
+
+constexpr int size_of(Type type) {
+  return type == Type::kFloat ? 4 : type >= Type::kHalf ? 2 : 1 << static_cast<int>(type) / 2;
+}
+
+void require_unit(Unit unit, const char* what);
+
+// gm.cpp
+void start_gm(const std::vector<Range>& memory);
+bool is_gm(const void* address);
+// `cached` is for scalar and SIMT accesses, as opposed to copies.
+void access_gm(const void* address, size_t bytes, Access access, bool cached);
+void check_gm_races();
+
+// ub.cpp
+void start_ub();
+bool is_ub(const void* address);
+uint32_t allocated_ub_bytes();
+// Checks bounds and ordering, and returns the garbage flags of the bytes. `via` is the register.
+uint8_t* access_ub(const void* address, size_t bytes, size_t alignment, Access access, Pipe pipe,
+                   const Register* via = nullptr);
+void access_ub_element(const void* address, size_t bytes, Access access);
+void mark_garbage(Buffer buffer);
+
+// pipes.cpp
+void start_pipes();
+void finish_pipes();
+// Counts one more instruction on `pipe`, and returns its number.
+uint32_t issue(Pipe pipe);
+// Whether the next instruction on `pipe` is sure to start after that instruction of `other` ends.
+bool is_ordered_after(Pipe pipe, Pipe other, uint32_t instruction);
+
+}  // namespace sim

@@ -1,0 +1,160 @@
+"""What is compiled from csrc/, and how. Paths are relative to the project's root."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from glob import glob
+from importlib.util import find_spec
+from pathlib import Path
+
+import torch
+from setuptools import Extension
+from torch.utils.cpp_extension import BuildExtension, CppExtension, include_paths
+
+# A module's name tells the loader which torch it fits, before any symbol is resolved.
+TORCH_TAG = "torch" + "_".join(torch.__version__.split(".")[:2])
+PACKAGE = "torch_ascend_ops"
+ACLNN_LIBRARY = f"{PACKAGE}.lib{PACKAGE}"
+
+# Each cpu_kernel.cpp is compiled once for each of these. The names are at::vec's. The portable
+# build comes first, because the linker keeps the first copy of an inline function.
+INSTRUCTION_SETS = {"DEFAULT": []}
+if platform.machine() == "x86_64":
+    INSTRUCTION_SETS["AVX2"] = ["-mavx2", "-mfma", "-mf16c"]
+
+FLAGS = [
+    "-std=c++20",
+    "-O3",
+    "-g0",
+    "-fopenmp",  # Without it at::parallel_for is serial.
+    "-ffp-contract=off",  # The compiler must not fuse in one copy of a loop and not in another.
+    "-fno-math-errno",  # Lets portable square roots be vectorised; changes no result.
+    "-fwrapv",  # Integer sums wrap.
+    "-fvisibility=hidden",
+    "-Wall",
+    "-Wextra",
+    "-Wno-array-bounds",  # g++ 13 misreports the std::vector<bool> in torch's autograd header.
+    f"-I{os.path.abspath('csrc')}",
+    *(f"-isystem{path}" for path in include_paths()),
+]
+
+
+def sources(*patterns: str) -> list[str]:
+    return sorted(
+        path for pattern in patterns for path in glob(f"csrc/{pattern}.cpp", recursive=True)
+    )
+
+
+CPU_KERNELS = sources("**/cpu_kernel")
+ACLNN_SOURCES = sources("**/aclnn")
+NPU_SOURCES = sources("npu/*", "ops/*/npu")
+
+
+def cpu_extension() -> Extension:
+    return CppExtension(
+        f"{PACKAGE}._C_{TORCH_TAG}",
+        sorted(set(sources("**/*")) - {*CPU_KERNELS, *ACLNN_SOURCES, *NPU_SOURCES}),
+        extra_compile_args=list(FLAGS),
+        extra_link_args=["-fopenmp"],
+    )
+
+
+def missing_for_npu() -> list[str]:
+    found = {
+        "a CANN toolkit (ASCEND_HOME_PATH)": os.environ.get("ASCEND_HOME_PATH"),
+        "bisheng on PATH": shutil.which("bisheng"),
+        "torch_npu": find_spec("torch_npu"),
+    }
+    return [name for name, present in found.items() if not present]
+
+
+def npu_extensions() -> list[Extension]:
+    """The torch-free aclnn library, which bisheng compiles, and the module that calls it."""
+    toolkit = Path(os.environ["ASCEND_HOME_PATH"])
+    torch_npu = Path(find_spec("torch_npu").origin).parent
+    headers = [toolkit / "include", torch_npu / "include"]
+    library = Extension(
+        ACLNN_LIBRARY,
+        ACLNN_SOURCES,
+        extra_compile_args=[
+            *("-x", "asc", "--npu-arch=dav-3510", "-std=c++17", "-O2", "-fPIC"),
+            *("-Icsrc", f"-I{toolkit / 'include'}"),
+        ],
+        extra_link_args=[f"-L{toolkit / 'lib64'}", "-lnnopbase", "-ltiling_api", "-lplatform"],
+    )
+    module = CppExtension(
+        f"{PACKAGE}._npu_{TORCH_TAG}",
+        NPU_SOURCES + sources("common/*"),
+        # The wheel's acl headers come first: torch_npu's own headers are written against them.
+        extra_compile_args=[*FLAGS, *(f"-isystem{path}" for path in reversed(headers))],
+        library_dirs=[str(toolkit / "lib64"), str(torch_npu / "lib")],
+        libraries=[PACKAGE, "torch_npu", "nnopbase", "ascendcl", "dl"],
+        runtime_library_dirs=["$ORIGIN"],
+    )
+    return [library, module]
+
+
+def bisheng(*arguments: str | Path) -> None:
+    if subprocess.run(["bisheng", *arguments]).returncode != 0:
+        sys.exit(
+            "bisheng could not build the NPU kernels. "
+            "To install for the CPU alone, set TORCH_ASCEND_OPS_BUILD_NPU=0."
+        )
+
+
+class Build(BuildExtension):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.force = True  # setuptools would not notice a changed header or kernel; ninja does.
+        self.parallel = None  # The NPU module links the aclnn library, so the order matters.
+        # Keep the objects between editable installs, which otherwise start from scratch.
+        self.objects = f"build/objects-{sys.implementation.cache_tag}-torch{torch.__version__}"
+
+    def get_ext_filename(self, name: str) -> str:
+        # C programs link the aclnn library, so it has no Python tag.
+        if name.endswith(f"lib{PACKAGE}"):
+            return name.replace(".", os.sep) + ".so"
+        return super().get_ext_filename(name)
+
+    def build_extension(self, ext: Extension) -> None:
+        output = Path(self.get_ext_fullpath(ext.name))
+        if ext.name == ACLNN_LIBRARY:
+            return self._build_aclnn_library(ext, output)
+        self.build_temp = os.path.join(self.objects, ext.name)
+        if ext.name.startswith(f"{PACKAGE}._C_"):
+            ext.extra_objects += self._compile_cpu_kernels(ext)
+        ext.library_dirs.append(str(output.parent))
+        return super().build_extension(ext)
+
+    def _compile_cpu_kernels(self, ext: Extension) -> list[str]:
+        objects = []
+        for name, flags in INSTRUCTION_SETS.items():
+            objects += self.compiler.compile(
+                CPU_KERNELS,
+                output_dir=os.path.join(self.objects, name),
+                macros=[("CPU_CAPABILITY", name), (f"CPU_CAPABILITY_{name}", None)],
+                extra_postargs=ext.extra_compile_args + flags,
+            )
+        return objects
+
+    def _build_aclnn_library(self, ext: Extension, output: Path) -> None:
+        for header in Path("csrc").rglob("aclnn.h"):
+            copy = output.parent / "include" / PACKAGE / header.relative_to("csrc")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(header, copy)
+        # BuildExtension adds macros that are meant for Python modules.
+        flags = [flag for flag in ext.extra_compile_args if not flag.startswith("-DTORCH")]
+        flags += os.environ.get("CPPFLAGS", "").split()
+
+        def compile_source(source: str) -> Path:
+            built = Path(self.objects, "aclnn", Path(source).parent.name + ".o")
+            built.parent.mkdir(parents=True, exist_ok=True)
+            bisheng(*flags, "-c", source, "-o", built)
+            return built
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            objects = list(pool.map(compile_source, ext.sources))
+        bisheng("-shared", *objects, "-o", output, *ext.extra_link_args)

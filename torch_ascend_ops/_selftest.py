@@ -1,0 +1,94 @@
+"""Compare every NPU kernel with the CPU's, for every dtype that it takes."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from . import add_n, bincount, ndtri, population_count
+
+_SIGNED = [torch.int8, torch.int16, torch.int32, torch.int64]
+_IDS = [torch.bool, *_SIGNED, torch.uint8, torch.uint16, torch.uint32, torch.uint64]
+_FLOATS = [torch.float16, torch.bfloat16, torch.float32]
+
+# Enough for every core of the largest part, and not a whole number of registers.
+_LENGTH = 300_007
+
+# Name, function, its CPU inputs, and the relative tolerance in units of the dtype's epsilon.
+_Case = tuple[str, Callable[..., Tensor], list[Tensor], float]
+
+
+def _values(dtype: torch.dtype, length: int = _LENGTH) -> Tensor:
+    if dtype.is_floating_point:
+        return torch.rand(length).to(dtype)
+    if dtype == torch.bool:
+        return torch.rand(length) < 0.5
+    return torch.randint(256, (length * dtype.itemsize,), dtype=torch.uint8).view(dtype)
+
+
+def _probabilities(dtype: torch.dtype) -> Tensor:
+    info = torch.finfo(dtype)
+    special = [0, -0.0, 0.5, 1, -1, 2, math.inf, math.nan, info.tiny * info.eps, 1 - info.eps]
+    uniform = torch.rand(_LENGTH // 2)
+    return torch.cat([torch.tensor(special), uniform, info.tiny ** (1.1 * uniform)]).to(dtype)
+
+
+def _ndtri_gradient(p: Tensor, grad: Tensor) -> Tensor:
+    p = p.detach().requires_grad_()
+    return torch.autograd.grad(ndtri(p), p, grad)[0]
+
+
+def _weight_gradient(ids: Tensor, weights: Tensor, grad: Tensor) -> Tensor:
+    weights = weights.detach().requires_grad_()
+    return torch.autograd.grad(bincount(ids, weights, size=len(grad)), weights, grad)[0]
+
+
+def _cases() -> Iterator[_Case]:
+    for dtype in _IDS:
+        yield f"population_count {dtype}", population_count, [_values(dtype)], 0
+    for dtype in _FLOATS:
+        p = _probabilities(dtype)
+        narrow = dtype != torch.float32
+        yield f"ndtri {dtype}", ndtri, [p], 1.5 if narrow else 6
+        grad = torch.full_like(p, 2**-10)
+        yield f"ndtri gradient {dtype}", _ndtri_gradient, [p, grad], 1.5 if narrow else 14
+    for dtype in [torch.int32, torch.int64, *_FLOATS]:
+        for count, length in (3, _LENGTH), (150, 5001):
+            tensors = [_values(dtype, length) for _ in range(count)]
+            yield f"add_n of {count} {dtype}", lambda *tensors: add_n(tensors), tensors, 0
+
+    ids = torch.randint(-1, 101, (_LENGTH,))
+    for dtype in _IDS:
+        yield f"bincount {dtype} ids", bincount, [ids.abs().to(dtype)], 0
+        inputs = [ids.to(dtype), _values(torch.float32), torch.rand(100)]
+        yield f"bincount gradient, {dtype} ids", _weight_gradient, inputs, 0
+    rows = ids[:300_000].view(100, 1000, 3)
+    for dtype in [*_IDS[:-2], *_FLOATS]:
+        weights = _values(dtype, rows.numel()).view_as(rows)
+        for size, dim in (100, None), (100_000, None), (100, 1):
+            name = f"bincount {dtype} weights, size={size}, dim={dim}"
+            yield name, partial(bincount, size=size, dim=dim), [rows, weights], 1
+
+
+def selftest(device: torch.device) -> bool:
+    """Print a line for each case, and return whether all passed."""
+    os.environ["TORCH_ASCEND_OPS_STRICT"] = "1"  # A call that went to the CPU would prove nothing.
+    torch.manual_seed(0)
+    results = []
+    for name, function, inputs, epsilons in _cases():
+        expected = function(*inputs)
+        rtol = epsilons * torch.finfo(expected.dtype).eps if expected.is_floating_point() else 0
+        try:
+            actual = function(*(tensor.to(device) for tensor in inputs)).cpu()
+            torch.testing.assert_close(actual, expected, rtol=rtol, atol=0, equal_nan=True)
+        except (AssertionError, RuntimeError) as error:
+            print(f"FAILED {name}: {error}", flush=True)
+            results.append(False)
+        else:
+            print(f"ok     {name}", flush=True)
+            results.append(True)
+    print(f"{sum(results)} passed, {results.count(False)} failed")
+    return all(results)
