@@ -6,7 +6,8 @@
 #include "cpu/instruction_set.h"
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
+  using namespace torch_ascend_ops;
   module.attr("torch_version") = TORCH_VERSION;
-  module.def("set_npu_problem", torch_ascend_ops::set_npu_problem);
-  module.def("instruction_set", [] { return torch_ascend_ops::use_avx2() ? "avx2" : "portable"; });
+  module.def("set_npu_problem", set_npu_problem);
+  module.def("instruction_set", [] { return kInstructionSetNames[instruction_set()]; });
 }

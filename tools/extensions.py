@@ -24,6 +24,11 @@ ACLNN_LIBRARY = f"{PACKAGE}.lib{PACKAGE}"
 INSTRUCTION_SETS = {"DEFAULT": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS["AVX2"] = ["-mavx2", "-mfma", "-mf16c"]
+    INSTRUCTION_SETS["AVX512"] = [
+        *INSTRUCTION_SETS["AVX2"],
+        *("-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"),
+        *("-Wno-uninitialized", "-Wno-maybe-uninitialized"),  # g++ 12 misreports its intrinsics.
+    ]
 
 FLAGS = [
     "-std=c++20",

@@ -4,10 +4,10 @@
 
 namespace torch_ascend_ops {
 
-bool use_avx2() {
-  static const bool chosen = [] {
+InstructionSet instruction_set() {
+  static const InstructionSet chosen = [] {
     const std::string capability = at::get_cpu_capability();
-    return capability == "AVX2" || capability == "AVX512";
+    return capability == "AVX512" ? kAvx512 : capability == "AVX2" ? kAvx2 : kPortable;
   }();
   return chosen;
 }

@@ -20,7 +20,7 @@ uint8_t bits_in(Word word) {
   return word >> (8 * sizeof(Word) - 8);
 }
 
-#ifdef CPU_CAPABILITY_AVX2
+#ifdef __AVX2__
 // The counts of the 32 words of Width bytes at `words`, one to a byte. at::vec has no byte shuffle.
 template <int Width>
 __m256i bits_in_32(const __m256i* words) {
@@ -49,7 +49,7 @@ template <typename Word>
 [[gnu::flatten]] void count_words(int64_t count, uint8_t* out, const void* input) {
   const auto* words = static_cast<const Word*>(input);
   int64_t i = 0;
-#ifdef CPU_CAPABILITY_AVX2
+#ifdef __AVX2__
   for (; i + 32 <= count; i += 32) {
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i),
                         bits_in_32<sizeof(Word)>(reinterpret_cast<const __m256i*>(words + i)));
