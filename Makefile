@@ -6,7 +6,7 @@ VENV ?= .venv
 
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip
-CXX_FILES := $(shell find csrc -name '*.cpp' -o -name '*.h')
+CXX_FILES := $(shell find csrc tests -name '*.cpp' -o -name '*.[ch]')
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test test-slow bench lint format build
@@ -16,10 +16,12 @@ demo: build $(VENV)/.group-examples
 	$(BIN)/python examples/quickstart.py
 
 test: build $(VENV)/.group-test
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not slow and not npu'
+	$(BIN)/python tests/run_on_npu.py
 
 test-slow: build $(VENV)/.group-test
-	$(BIN)/pytest -s -m slow
+	$(BIN)/pytest -s -m 'slow and not npu'
+	$(BIN)/python tests/run_on_npu.py --slow -s
 
 bench: build $(VENV)/.group-test
 	$(BIN)/python benchmarks/cpu.py
@@ -36,7 +38,7 @@ format: $(VENV)/.group-lint
 
 build: $(VENV)/.built
 
-$(VENV)/.built: $(VENV)/.group-build setup.py $(CXX_FILES)
+$(VENV)/.built: $(VENV)/.group-build setup.py tools/extensions.py $(filter csrc/%,$(CXX_FILES))
 	@echo 'Compiling. The first time takes a few minutes.'
 	$(PIP) install --quiet --no-build-isolation --editable .
 	touch $@

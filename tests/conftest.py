@@ -1,6 +1,10 @@
+import importlib.util
+
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
+
+from torch_ascend_ops._diagnostics import ascend950_obstacle, report
 
 settings.register_profile(
     "seeded",
@@ -12,12 +16,42 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(params=["cpu"])
+def pytest_addoption(parser):
+    parser.addoption("--require-npu", action="store_true", help="fail npu tests that would skip")
+
+
+def pytest_report_header():
+    return report()
+
+
+def pytest_itemcollected(item):
+    if item.get_closest_marker("sim"):
+        item.add_marker("npu")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("npu") and (obstacle := ascend950_obstacle()):
+        give_up = pytest.fail if item.config.getoption("--require-npu") else pytest.skip
+        give_up(f"needs an Ascend950 or tests/sim/run.py: {obstacle}")
+    if item.get_closest_marker("sim") and not importlib.util.find_spec("ascend_sim"):
+        pytest.skip("needs the simulator, but the device is real")
+
+
+@pytest.fixture(params=["cpu", pytest.param("npu", marks=pytest.mark.npu)])
 def device(request):
     """Each device that has kernels of its own. Every test of an operator's results takes it."""
     return torch.device(request.param)
 
 
+@pytest.fixture
+def sim():
+    """The simulator's counters and settings."""
+    return importlib.import_module("ascend_sim")
+
+
 @pytest.fixture(autouse=True)
-def _seed():
+def _isolate(request):
     torch.manual_seed(0)
+    yield
+    if request.node.get_closest_marker("npu"):
+        torch.npu.synchronize()  # A fault in queued work belongs to this test, not to the next.

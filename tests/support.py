@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -105,6 +106,12 @@ def threads(count):
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def copy_of_source(folder):
+    """A copy of the project with nothing built."""
+    built = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__")
+    return Path(shutil.copytree(ROOT, folder / "source", ignore=built))
 
 
 def run(*command, cwd=None, succeeds=True, **environment):

@@ -24,9 +24,11 @@ TYPE_ERRORS = {
     "ndtri: input has dtype complex64, but must be one of float16,": (
         lambda ids, p: ops.ndtri(p.cfloat())
     ),
-    "ndtri: input has dtype float8_e5m2": lambda ids, p: ops.ndtri(p.to(torch.float8_e5m2)),
+    "ndtri: input has dtype float8_e5m2": lambda ids, p: ops.ndtri(
+        p.char().view(torch.float8_e5m2)
+    ),
     "ndtri: input must be a tensor, but got None": lambda ids, p: ops.ndtri(None),
-    "_ndtri_backward: grad has dtype float64": lambda ids, p: raw._ndtri_backward(p.double(), p),
+    "_ndtri_backward: grad has dtype float16": lambda ids, p: raw._ndtri_backward(p.half(), p),
     "add_n: tensors[0] has dtype bool, but must be one of int8,": (
         lambda ids, p: ops.add_n([p.bool()])
     ),

@@ -1,10 +1,11 @@
 """What all operators have in common."""
 
+from functools import partial
+
 import pytest
 import torch
 from support import assert_identical, threads
 from torch._subclasses import FakeTensorMode
-from torch.library import opcheck
 
 import torch_ascend_ops as ops
 
@@ -63,7 +64,7 @@ def test_more_than_64_dimensions(device, name):
 @pytest.mark.parametrize("name", ELEMENTWISE)
 def test_the_memory_format_is_kept(device, name):
     op, make = ELEMENTWISE[name]
-    channels_last = make((2, 3, 4, 5), device).contiguous(memory_format=torch.channels_last)
+    channels_last = make((2, 4, 5, 3), device).permute(0, 3, 1, 2)
     for tensor in channels_last, make((3, 4), device).t():
         assert op(tensor).stride() == tensor.stride()
     assert op(channels_last[:, :, ::2]).is_contiguous(memory_format=torch.channels_last)
@@ -85,6 +86,10 @@ def test_meta_and_fake_results_match_real_ones(device, name, shape):
 
 @pytest.mark.parametrize("shape", [(), (0,), (3, 4)])
 def test_opcheck(device, shape):
+    tests = ["test_schema", "test_faketensor", "test_aot_dispatch_dynamic"]
+    if device.type == "cpu":  # This one refuses NPU tensors.
+        tests.append("test_autograd_registration")
+    opcheck = partial(torch.library.opcheck, test_utils=tests)
     ids = make_ids(shape, device).t()
     p, q = (make_floats(shape, device).t().requires_grad_() for _ in range(2))
     opcheck(raw.population_count.default, (ids,))

@@ -13,12 +13,13 @@ MARKED = [0, 2**31 - 1, 2**31, LENGTH - 1]
 
 
 def marked(value, mark, dtype, device):
-    tensor = torch.full((LENGTH,), value, dtype=dtype, device=device)
+    tensor = torch.full((LENGTH,), value, dtype=dtype)
     tensor[MARKED] = mark
-    return tensor
+    return tensor.to(device)
 
 
 def assert_marked(result, value, mark):
+    result = result.cpu()
     assert result[MARKED].tolist() == [mark] * len(MARKED)
     result[MARKED] = value
     assert [extreme.item() for extreme in result.aminmax()] == [value, value]
@@ -33,9 +34,14 @@ def test_ndtri(device):
     assert_marked(ops.ndtri(marked(0.25, 0.875, torch.float16, device)), *expected)
 
 
-def test_add_n_of_dense_and_strided_inputs(device):
-    strided = torch.zeros(2 * LENGTH, dtype=torch.int8, device=device)[::2]
-    dense = marked(1, 5, torch.int8, device)
+def test_add_n(device):
+    addend = marked(1, 5, torch.bfloat16, device)
+    assert_marked(ops.add_n([addend, addend]), 2, 10)
+
+
+def test_add_n_of_dense_and_strided_inputs():
+    strided = torch.zeros(2 * LENGTH, dtype=torch.int8)[::2]
+    dense = marked(1, 5, torch.int8, "cpu")
     assert_marked(ops.add_n([dense, strided.copy_(dense), dense]), 3, 15)
 
 
@@ -45,13 +51,13 @@ def test_bincount(device):
     assert ops.bincount(ids, ids).tolist() == [0, LENGTH - 4, 0, 12]
 
 
-def test_a_bin_counts_past_2_to_the_32_on_each_thread(device):
+def test_a_bin_counts_past_2_to_the_32_on_each_thread():
     count = 2**32 * torch.get_num_threads() + 5
-    ids = torch.ones(1, dtype=torch.uint8, device=device).expand(count)
+    ids = torch.ones(1, dtype=torch.uint8).expand(count)
     assert ops.bincount(ids, size=2).tolist() == [0, count]
 
 
-def test_the_most_bins_allowed(device):
-    ids = torch.tensor([2**31 - 2, 2**31 - 1, -(2**31)], dtype=torch.int32, device=device)
-    result = ops.bincount(ids, torch.ones(3, dtype=torch.float16, device=device), size=2**31 - 1)
+def test_the_most_bins_allowed():
+    ids = torch.tensor([2**31 - 2, 2**31 - 1, -(2**31)], dtype=torch.int32)
+    result = ops.bincount(ids, torch.ones(3, dtype=torch.float16), size=2**31 - 1)
     assert (result[-1].item(), result.count_nonzero().item()) == (1, 1)

@@ -1,13 +1,13 @@
 """Installing the package in each way, and what a binary for the wrong torch says."""
 
-import shutil
+import os
 import sysconfig
 import venv
 from pathlib import Path
 
 import pytest
 import torch
-from support import ROOT, run, run_python
+from support import copy_of_source, run, run_python
 
 from torch_ascend_ops._loader import extension
 
@@ -21,9 +21,7 @@ CHECK = """if True:
 
 @pytest.fixture
 def source(tmp_path):
-    """A copy of the project with nothing built."""
-    built = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__")
-    return Path(shutil.copytree(ROOT, tmp_path / "source", ignore=built))
+    return copy_of_source(tmp_path)
 
 
 def site_packages(python):
@@ -82,6 +80,39 @@ def test_installs_for_the_torch_that_is_there(route, source, python, tmp_path):
     assert Path(package).is_relative_to(source if route is editable else site_packages(python))
     assert used_torch == torch.__file__
     assert "instruction set" in run(python, "-m", "torch_ascend_ops", cwd=tmp_path)
+
+
+@pytest.fixture
+def simulated_path():
+    """Ask for it before `python`, which clears it."""
+    return os.environ["PYTHONPATH"]
+
+
+def add_torch_npu(python):
+    (site_packages(python) / "npu.pth").write_text(str(Path(torch.npu.__file__).parents[2]))
+
+
+@pytest.mark.sim
+@pytest.mark.slow
+def test_an_install_beside_cann_holds_the_npu_module(simulated_path, source, python, tmp_path):
+    add_torch_npu(python)
+    run(python, "-m", "pip", "install", "--no-cache-dir", source)
+    headers = site_packages(python) / "torch_ascend_ops/include/torch_ascend_ops"
+    assert (headers / "ops/ndtri/aclnn.h").exists()
+    # With its own module, and with the one that the simulator builds.
+    for module in "", os.environ["ASCEND_SIM_NPU_MODULE"]:
+        environment = {"PYTHONPATH": simulated_path, "ASCEND_SIM_NPU_MODULE": module}
+        output = run(python, "-m", "torch_ascend_ops", "--selftest", cwd=tmp_path, **environment)
+        assert " passed, 0 failed" in output
+
+
+@pytest.mark.sim
+def test_a_failed_npu_build_fails_the_install(source, python):
+    add_torch_npu(python)
+    for wrapper in source.glob("csrc/**/aclnn.cpp"):
+        wrapper.write_text("#error planted")
+    output = run(python, "-m", "pip", "install", source, succeeds=False)
+    assert "bisheng could not build the NPU kernels" in output
 
 
 def test_an_unsupported_torch_is_refused_and_not_replaced(source, python):

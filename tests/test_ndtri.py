@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import normal_oracle as oracle
@@ -24,6 +25,9 @@ import torch_ascend_ops as ops
 
 ULP = {torch.float16: 0.5, torch.bfloat16: 0.5, torch.float32: 2, torch.float64: 3}
 GRADIENT_ULP = {torch.float16: 0.51, torch.bfloat16: 0.51, torch.float32: 6, torch.float64: 6}
+# For the dtypes that have an NPU kernel. Its Ln, Sqrt and Div are good to only 1 ulp.
+NPU_ULP = {torch.float16: 1, torch.bfloat16: 1, torch.float32: 4}
+NPU_GRADIENT_ULP = {torch.float16: 1, torch.bfloat16: 1, torch.float32: 8}
 ONE_BITS = 0x3F800000
 
 
@@ -50,10 +54,17 @@ def float64_errors(p):
     return oracle.largest_float64_errors(p, ops.ndtri(p), grad, gradient(grad, p))
 
 
-def assert_within_bounds(dtype, value_error, gradient_error):
-    print(f"\n{dtype}: ndtri {value_error:.2f} ulp, its gradient {gradient_error:.2f} ulp")
-    assert value_error <= ULP[dtype]
-    assert gradient_error <= GRADIENT_ULP[dtype]
+def bounds(device, dtype):
+    if device.type == "npu" and dtype in NPU_ULP:
+        return NPU_ULP[dtype], NPU_GRADIENT_ULP[dtype]
+    return ULP[dtype], GRADIENT_ULP[dtype]
+
+
+def assert_within_bounds(device, dtype, value_error, gradient_error):
+    print(f"\n{device} {dtype}: ndtri {value_error:.2f} ulp, its gradient {gradient_error:.2f} ulp")
+    value_bound, gradient_bound = bounds(device, dtype)
+    assert value_error <= value_bound
+    assert gradient_error <= gradient_bound
 
 
 @pytest.mark.parametrize(
@@ -86,26 +97,47 @@ def test_special_values(device, dtype):
 
 @pytest.mark.parametrize("dtype", HALVES, ids=str)
 def test_every_16_bit_input(device, dtype):
-    assert_within_bounds(dtype, *narrow_errors(every_value(dtype).to(device), upstream=0.003))
+    assert_within_bounds(
+        device, dtype, *narrow_errors(every_value(dtype).to(device), upstream=0.003)
+    )
 
 
 def test_float32_accuracy(device):
     everywhere = float32_range(0, ONE_BITS + 1, 1021)
     ends = [float32_range(0, 4096), float32_range(ONE_BITS - 2**15, ONE_BITS + 1)]
     p = torch.cat([everywhere, *ends, torch.rand(2**20)])
-    assert_within_bounds(torch.float32, *narrow_errors(p.to(device)))
+    assert_within_bounds(device, torch.float32, *narrow_errors(p.to(device)))
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("pushes", list(itertools.product([-1, 1], repeat=3)), ids=str)
+def test_accuracy_when_ln_sqrt_and_div_are_an_ulp_out(sim, pushes):
+    device, names = torch.device("npu"), ["push_ln", "push_sqrt", "push_div"]
+    floats = torch.cat([float32_range(0, ONE_BITS + 1, 8191), torch.rand(2**18)])
+    try:
+        for name, push in zip(names, pushes, strict=True):
+            sim.set_setting(name, push)
+        assert_within_bounds(device, torch.float32, *narrow_errors(floats.to(device)))
+        for dtype in HALVES:
+            errors = narrow_errors(every_value(dtype).to(device), upstream=0.003)
+            assert_within_bounds(device, dtype, *errors)
+    finally:
+        for name in names:
+            sim.set_setting(name, 0)
 
 
 @pytest.mark.slow
 def test_every_float32_input(device):
     starts = range(0, ONE_BITS + 1, 2**16)
     errors = [narrow_errors(float32_range(at, at + 2**16).to(device)) for at in starts]
-    assert_within_bounds(torch.float32, *np.max(errors, axis=0))
+    assert_within_bounds(device, torch.float32, *np.max(errors, axis=0))
 
 
 @pytest.mark.parametrize("count", [1000, pytest.param(100_000, marks=pytest.mark.slow)])
 def test_float64_accuracy(device, count):
-    assert_within_bounds(torch.float64, *float64_errors(oracle.float64_probes(count).to(device)))
+    assert_within_bounds(
+        device, torch.float64, *float64_errors(oracle.float64_probes(count).to(device))
+    )
 
 
 @pytest.mark.parametrize("default", [torch.float32, torch.float64], ids=str)
@@ -130,7 +162,7 @@ def test_any_layout_and_position_gives_the_same_bits(device, data, shape, dtype,
     p, grad = (data.draw(views(shape, probabilities)) for _ in range(2))
     result = ops.ndtri(p)
     # SciPy is itself a few ulp out in float64.
-    bound = 10 if dtype == torch.float64 else ULP[dtype]
+    bound = 10 if dtype == torch.float64 else bounds(device, dtype)[0]
     assert largest_ulp_error(result.flatten(), oracle.quantile(p.flatten())) <= bound
 
     order = torch.from_numpy(rng.permutation(p.numel())).to(device)
@@ -158,7 +190,7 @@ def test_gradient_overflows_only_where_the_product_does(device):
     assert result[0].item() == pytest.approx(7.28e30, rel=1e-3)
     assert result.isinf().tolist() == [False, True, False, True, False, False]
     exact = oracle.gradient(grad, oracle.quantile(p))
-    assert largest_ulp_error(result, exact) <= GRADIENT_ULP[torch.float32]
+    assert largest_ulp_error(result, exact) <= bounds(device, torch.float32)[1]
 
 
 def test_derivatives_match_finite_differences(device):

@@ -86,9 +86,12 @@ def npu_extensions() -> list[Extension]:
         ACLNN_SOURCES,
         extra_compile_args=[
             *("-x", "asc", "--npu-arch=dav-3510", "-std=c++17", "-O2", "-fPIC"),
-            *("-Icsrc", f"-I{toolkit / 'include'}"),
+            *("-Icsrc", f"-I{toolkit / 'include'}", f"-I{toolkit / 'asc/include'}"),
         ],
-        extra_link_args=[f"-L{toolkit / 'lib64'}", "-lnnopbase", "-ltiling_api", "-lplatform"],
+        extra_link_args=[
+            *(f"-L{toolkit / 'lib64'}", "-lnnopbase", "-ltiling_api", "-lplatform"),
+            *("-lstdc++", "-lm", "-ldl"),
+        ],
     )
     module = CppExtension(
         f"{PACKAGE}._npu_{TORCH_TAG}",

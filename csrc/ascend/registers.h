@@ -25,6 +25,7 @@ class UnsaturatedCasts {
     AscendC::SetCtrlSpr<kGlobalMode, kGlobalMode>(0);
   }
   __aicore__ inline ~UnsaturatedCasts() {
+    AscendC::PipeBarrier<PIPE_ALL>();  // The last vector function may still be running.
     AscendC::SetCtrlSpr<kGlobalMode, kGlobalMode>(previous_);
   }
 

@@ -12,7 +12,7 @@ INPUTS = [ROOT / "csrc", ROOT / "tools", SIM / "core/include", SIM / "toolkit"]
 
 
 def build(cache: Path, environment: dict[str, str]) -> Path:
-    """Returns the folder that holds the module. Importing torch is slow, so it checks dates first."""
+    """Returns the module's folder. Importing torch is slow, so this checks dates first."""
     folder, stamp = cache / "npu_module", cache / "npu_module.stamp"
     files = (path for top in INPUTS for path in top.rglob("*") if "__pycache__" not in path.parts)
     newest = str(max(path.stat().st_mtime_ns for path in files if path.is_file()))

@@ -1,9 +1,6 @@
 """The stand-in runtime must be as unforgiving as a device, or other tests would prove little."""
 
 import ctypes
-import os
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -16,13 +13,6 @@ REAL_DTYPES = [
     *(torch.int8, torch.int16, torch.int32, torch.int64),
     *(torch.float16, torch.bfloat16, torch.float32, torch.float64),
 ]
-
-
-@pytest.fixture
-def sim():
-    import ascend_sim
-
-    return ascend_sim
 
 
 def queue_failing_work():
@@ -159,17 +149,3 @@ def test_a_private_format_rearranges_storage():
     assert ctypes.string_at(tiled.data_ptr(), 64) == x[0, :2, :16].numpy().tobytes()
     assert torch.equal(torch_npu.npu_format_cast(tiled, PLAIN).cpu(), x)
     assert torch.equal((tiled * 1).cpu(), x)
-
-
-@pytest.mark.parametrize(
-    ("autoload", "imports"), [("1", "torch"), ("0", "torch, torch_npu"), ("1", "torch_npu, torch")]
-)
-def test_importing_initialises_no_device(autoload, imports):
-    script = f"""
-import {imports}, ascend_sim
-assert not ascend_sim.any_device_initialised()
-assert torch.ones(3, device="npu").sum().item() == 3
-assert ascend_sim.any_device_initialised()
-"""
-    environment = os.environ | {"TORCH_DEVICE_BACKEND_AUTOLOAD": autoload}
-    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

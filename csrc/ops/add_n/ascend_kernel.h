@@ -67,7 +67,7 @@ __global__ __vector__ void sum_kernel(GM_ADDR out, Addresses first_inputs, GM_AD
   }
 }
 
-// Goes through UB, because scalar writes to GM would stay in the core's cache.
+// Goes through UB, so as not to depend on when the core's cache writes scalars back to GM.
 __global__ __vector__ void store_addresses_kernel(GM_ADDR table, Addresses addresses) {
   constexpr uint32_t kBytes = sizeof(Addresses);
   AscendC::TPipe pipe;

@@ -39,7 +39,9 @@ inline Tiling make_tiling(const ascend::Chip& chip, uint64_t slabs, uint64_t len
                           uint64_t bins) {
   // SIMT code needs this much of UB for its data cache.
   constexpr uint64_t kSmallestCacheBytes = 32 << 10;
-  const uint64_t capacity = (chip.ub_bytes - kSmallestCacheBytes) / kSlotBytes;
+  // The runtime adds what the compiler takes for itself, and refuses a launch that does not fit.
+  constexpr uint64_t kHeadroomBytes = 8 << 10;
+  const uint64_t capacity = (chip.ub_bytes - kSmallestCacheBytes - kHeadroomBytes) / kSlotBytes;
   const uint64_t cores = cores_for(chip, slabs * length * inner);
 
   Tiling tiling{

@@ -8,6 +8,8 @@ namespace sim {
 namespace {
 
 bool is_on_stack(const void* address) {
+  // A thread's stack can end just below GM or UB.
+  if (is_gm(address) || is_ub(address)) return false;
   constexpr uintptr_t kDeepestFrames = 64 << 10;
   return reinterpret_cast<uintptr_t>(address) -
              reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) <

@@ -7,7 +7,7 @@
 namespace {
 thread_local std::string unread_message;
 thread_local aclError unread_code = ACL_SUCCESS;
-}
+}  // namespace
 
 aclError sim::fail(aclError code, std::string message) {
   unread_message = std::move(message);

@@ -5,6 +5,7 @@
 #include "sim/reg.h"
 
 struct dim3;
+enum pipe_t { PIPE_ALL };
 
 template <auto Function, typename... Arguments,
           typename = std::enable_if_t<!(std::is_same_v<Arguments, dim3> || ...)>>
@@ -108,6 +109,10 @@ template <HardEvent Event>
 void WaitFlag(int32_t id) {
   sim::wait_flag(sim::Pipe(int(Event) / sim::kPipes), sim::Pipe(int(Event) % sim::kPipes), id);
 }
+
+// Modelled as ordering nothing, so that no kernel can come to rely on it for its copies.
+template <pipe_t Pipe>
+void PipeBarrier() {}
 
 struct TPipe {
   TPipe() { sim::open_pipe(); }

@@ -1,0 +1,112 @@
+/* Calls the aclnn functions from C, with no torch. Prints "ok", or the line of a failed check. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "acl/acl.h"
+#include "ops/add_n/aclnn.h"
+#include "ops/bincount/aclnn.h"
+#include "ops/ndtri/aclnn.h"
+#include "ops/population_count/aclnn.h"
+
+/* CANN declares these in a header that only C++ can include. */
+aclTensor* aclCreateTensor(const int64_t*, uint64_t, aclDataType, const int64_t*, int64_t,
+                           aclFormat, const int64_t*, uint64_t, void*);
+aclnnStatus aclDestroyTensor(const aclTensor*);
+
+#define CHECK(condition) \
+  ((condition) ? (void)0 : (printf("failed at line %d\n", __LINE__), exit(1)))
+#define PREPARE(name, ...) aclnn##name##CustomGetWorkspaceSize(__VA_ARGS__, &bytes, &executor)
+#define RUN(name, ...)                                                 \
+  CHECK(PREPARE(name, __VA_ARGS__) == 0);                              \
+  CHECK(bytes <= kRoom);                                               \
+  CHECK(aclnn##name##Custom(workspace, bytes, executor, stream) == 0); \
+  CHECK(aclrtSynchronizeStream(stream) == 0);                          \
+  CHECK(aclrtMemcpy(&result, sizeof(result), out, sizeof(result), ACL_MEMCPY_DEVICE_TO_HOST) == 0)
+
+enum { kNullPointer = 161001, kInvalid = 161002, kRoom = 1024 };
+
+static aclTensor* descriptors[64];
+static int described;
+
+static aclTensor* view(void* data, aclDataType dtype, int64_t size, int64_t stride, int64_t offset,
+                       aclFormat format) {
+  const int64_t storage = offset + size * stride;
+  return descriptors[described++] =
+             aclCreateTensor(&size, 1, dtype, &stride, offset, format, &storage, 1, data);
+}
+
+static aclTensor* vector(void* data, aclDataType dtype, int64_t size) {
+  return view(data, dtype, size, 1, 0, ACL_FORMAT_ND);
+}
+
+static void* on_device(const void* values, size_t size) {
+  void* data;
+  CHECK(aclrtMalloc(&data, kRoom, ACL_MEM_MALLOC_HUGE_FIRST) == 0);
+  CHECK(!values || aclrtMemcpy(data, kRoom, values, size, ACL_MEMCPY_HOST_TO_DEVICE) == 0);
+  return data;
+}
+
+int main(void) {
+  aclrtStream stream;
+  CHECK(aclInit(NULL) == 0 && aclrtSetDevice(0) == 0 && aclrtCreateStream(&stream) == 0);
+  void* const id_data = on_device((int32_t[]){2, -1, 2, 0}, 16);
+  void* const p_data = on_device((float[]){0.5f, 0.975f, 0.25f}, 12);
+  void* const out = on_device(NULL, 0);
+  void* const workspace = on_device(NULL, 0);
+  const aclTensor* const ids = vector(id_data, ACL_INT32, 3);
+  const aclTensor* const p = vector(p_data, ACL_FLOAT, 3);
+  aclTensor* const floats = vector(out, ACL_FLOAT, 3);
+  aclTensor* const longs = vector(out, ACL_INT64, 3);
+  uint64_t bytes;
+  aclOpExecutor* executor;
+  union {
+    uint8_t bytes[3];
+    float floats[3];
+    int64_t longs[3];
+  } result;
+
+  if (PREPARE(Ndtri, p, floats) == kInvalid) return puts("wrong chip") < 0;
+  CHECK(aclnnDestroyCustomExecutor(executor) == 0);
+
+  RUN(PopulationCount, view(id_data, ACL_INT32, 3, 1, 1, ACL_FORMAT_ND), vector(out, ACL_UINT8, 3));
+  CHECK(result.bytes[0] == 32 && result.bytes[1] == 1 && result.bytes[2] == 0);
+  RUN(Ndtri, p, floats);
+  CHECK(result.floats[0] == 0 && fabs(result.floats[1] - 1.959964) < 1e-5);
+  RUN(NdtriBackward, p, p, floats);
+  CHECK(fabs(result.floats[0] - 1.253314) < 1e-5);
+  const aclTensor* const addends[] = {p, p, p, ids};
+  RUN(AddN, addends, 3, floats);
+  CHECK(result.floats[0] == 1.5f && result.floats[2] == 0.75f);
+  RUN(Bincount, ids, NULL, 0, longs);
+  CHECK(result.longs[0] == 0 && result.longs[1] == 0 && result.longs[2] == 2);
+  RUN(Bincount, ids, p, 0, floats);
+  CHECK(result.floats[0] == 0 && result.floats[2] == 0.75f);
+  RUN(BincountBins, vector(id_data, ACL_INT32, 1), 0, vector(out, ACL_INT64, 1));
+  CHECK(result.longs[0] == 3);
+
+  CHECK(PREPARE(Ndtri, NULL, floats) == kNullPointer);
+  CHECK(PREPARE(Ndtri, vector(NULL, ACL_FLOAT, 3), floats) == kNullPointer);
+  CHECK(aclnnNdtriCustomGetWorkspaceSize(p, floats, NULL, &executor) == kNullPointer);
+  CHECK(aclnnNdtriCustom(NULL, 0, NULL, stream) == kNullPointer);
+  CHECK(PREPARE(AddN, NULL, 1, floats) == kNullPointer);
+  CHECK(PREPARE(Ndtri, ids, floats) == kInvalid);
+  CHECK(PREPARE(Ndtri, vector(p_data, ACL_FLOAT, 2), floats) == kInvalid);
+  CHECK(PREPARE(Ndtri, view(p_data, ACL_FLOAT, 3, 2, 0, ACL_FORMAT_ND), floats) == kInvalid);
+  CHECK(PREPARE(Ndtri, view(p_data, ACL_FLOAT, 3, 1, 0, ACL_FORMAT_FRACTAL_NZ), floats) ==
+        kInvalid);
+  CHECK(PREPARE(Ndtri, view(out, ACL_FLOAT, 3, 1, 1, ACL_FORMAT_ND), floats) == kInvalid);
+  CHECK(PREPARE(PopulationCount, p, vector(out, ACL_UINT8, 3)) == kInvalid);
+  CHECK(PREPARE(AddN, addends, 0, floats) == kInvalid);
+  CHECK(PREPARE(AddN, addends, 4, floats) == kInvalid);
+  CHECK(PREPARE(Bincount, ids, NULL, 0, floats) == kInvalid);
+  CHECK(PREPARE(Bincount, ids, NULL, -1, longs) == kInvalid);
+  CHECK(PREPARE(Bincount, ids, p, 0, floats) == 0 && bytes > 0);
+  CHECK(aclnnBincountCustom(workspace, bytes - 1, executor, stream) == kInvalid);
+  CHECK(PREPARE(Bincount, ids, p, 0, floats) == 0);
+  CHECK(aclnnBincountCustom(NULL, bytes, executor, stream) == kNullPointer);
+
+  while (described > 0) CHECK(aclDestroyTensor(descriptors[--described]) == 0);
+  CHECK(aclrtDestroyStream(stream) == 0);
+  return puts("ok") < 0;
+}

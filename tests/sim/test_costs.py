@@ -1,0 +1,76 @@
+"""What the kernels cost on the simulated core. Bytes and cycles are modelled, not timed."""
+
+from collections import Counter
+
+import pytest
+import torch
+from support import HALVES, SIGNED
+
+import torch_ascend_ops as ops
+
+pytestmark = pytest.mark.sim
+
+LENGTH = 2**21 + 77
+
+
+@pytest.fixture
+def cost(sim):
+    def measure(function, *arguments, **options):
+        torch.npu.synchronize()
+        before = Counter(sim.counters())
+        function(*arguments, **options)
+        torch.npu.synchronize()
+        after = Counter(sim.counters())
+        assert after["live_descriptors"] == 0
+        return after - before - Counter(host_waits=1)
+
+    return measure
+
+
+def assert_one_pass(spent, read, written):
+    assert (spent["gm_bytes_read"], spent["gm_bytes_written"]) == (read, written)
+    assert (spent["launches"], spent["host_waits"]) == (1, 0)
+
+
+@pytest.mark.parametrize("dtype", SIGNED, ids=str)
+def test_population_count(cost, dtype):
+    words = torch.zeros(LENGTH + 1, dtype=dtype, device="npu")[1:]
+    spent = cost(ops.population_count, words)
+    assert_one_pass(spent, words.nbytes, LENGTH)
+    assert 0 < spent["vector_cycles"] / (words.nbytes / 256) <= 25
+
+
+@pytest.mark.parametrize("dtype", [*HALVES, torch.float32], ids=str)
+def test_ndtri(cost, dtype):
+    p = torch.rand(LENGTH, dtype=dtype, device="npu", requires_grad=True)
+    spent = cost(ops.ndtri, p)
+    assert_one_pass(spent, p.nbytes, p.nbytes)
+    if dtype == torch.float32:
+        assert 0 < spent["vector_cycles"] / (LENGTH / 64) <= 60
+    assert_one_pass(cost(ops.ndtri(p).backward, p.detach()), 2 * p.nbytes, p.nbytes)
+
+
+@pytest.mark.parametrize("count", [1, 2, 64])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.int64], ids=str)
+def test_add_n(cost, dtype, count):
+    tensors = torch.zeros(count, 100_003, dtype=dtype, device="npu")
+    assert_one_pass(cost(ops.add_n, tensors.unbind()), tensors.nbytes, tensors[0].nbytes)
+
+
+@pytest.mark.parametrize("dim", [None, 0, 1])
+@pytest.mark.parametrize(("size", "waits"), [(9, 0), (torch.tensor(9), 0), (None, 1)])
+def test_bincount_waits_only_to_learn_its_size(cost, size, waits, dim):
+    ids = torch.randint(9, (30, 40), device="npu").t()
+    weights = torch.rand(40, 30, device="npu", requires_grad=True)
+
+    def forward_and_backward():
+        ops.bincount(ids, weights, size=size, dim=dim).sum().backward()
+
+    assert cost(forward_and_backward)["host_waits"] == waits
+
+
+def test_deterministic_bincount_does_not_reread_the_ids_for_each_bin(cost):
+    ids, weights = torch.randint(50, (100_000,), device="npu"), torch.rand(100_000, device="npu")
+    for size in 50, 50_000:
+        spent = cost(ops.bincount, ids, weights, size=size)
+        assert spent["gm_bytes_read"] < 3 * (ids.nbytes + weights.nbytes)

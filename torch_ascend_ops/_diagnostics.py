@@ -1,0 +1,39 @@
+"""The facts that a bug report needs. Unlike importing the package, asking may start a device."""
+
+import platform
+from importlib.metadata import version
+
+import torch
+
+from . import __version__
+from ._loader import extension, npu_problem
+
+
+def ascend950_obstacle() -> str:
+    """Return why our NPU kernels cannot run, or "" if they can."""
+    if npu_problem:
+        return npu_problem
+    npu = torch.get_device_module("npu")
+    if not npu.is_available():
+        return "torch_npu finds no device"
+    chip = npu.get_device_name(0)
+    return "" if chip.startswith("Ascend950") else f"the chip is {chip}, not an Ascend950"
+
+
+def _describe_npu() -> str:
+    if obstacle := ascend950_obstacle():
+        return f"not available: {obstacle}"
+    npu = torch.get_device_module("npu")
+    return f"{npu.device_count()} x {npu.get_device_name(0)}, torch_npu {version('torch_npu')}"
+
+
+def report() -> str:
+    facts = {
+        "torch_ascend_ops": __version__,
+        "torch": f"{torch.__version__} (built for {extension.torch_version})",
+        "Python": f"{platform.python_version()} on {platform.machine()}",
+        "instruction set": extension.instruction_set(),
+        "threads": torch.get_num_threads(),
+        "NPU kernels": _describe_npu(),
+    }
+    return "\n".join(f"{name + ':':18}{value}" for name, value in facts.items())
