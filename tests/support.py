@@ -98,6 +98,12 @@ def largest_ulp_error(actual, exact):
     return math.inf if np.isnan(errors).any() else errors.max(initial=0)
 
 
+def check_derivatives(function, inputs, **options):
+    """First and second derivatives, in both modes, against finite differences."""
+    assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True, **options)
+    assert torch.autograd.gradgradcheck(function, inputs, check_fwd_over_rev=True, **options)
+
+
 @contextmanager
 def threads(count):
     before = torch.get_num_threads()
@@ -130,3 +136,10 @@ def run(*command, cwd=None, succeeds=True, **environment):
 
 def run_python(*arguments, **options):
     return run(sys.executable, *arguments, **options)
+
+
+def torchrun(*arguments):
+    """Two ranks, on loopback."""
+    rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", *rendezvous]
+    return run_python(*launcher, *arguments, GLOO_SOCKET_IFNAME="lo")

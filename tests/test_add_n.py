@@ -11,6 +11,7 @@ from support import (
     HALVES,
     INTEGERS,
     assert_identical,
+    check_derivatives,
     every_value,
     random_bits,
     round_to,
@@ -19,7 +20,6 @@ from support import (
     to_numpy,
     views,
 )
-from torch.autograd import gradcheck, gradgradcheck
 
 import torch_ascend_ops as ops
 
@@ -106,8 +106,7 @@ def test_derivatives_match_finite_differences(device, dtype):
         return ops.add_n([a, constant, b, a]) ** 2
 
     inputs = (a.clone().requires_grad_(), b.clone().requires_grad_())
-    assert gradcheck(function, inputs)
-    assert gradgradcheck(function, inputs)
+    check_derivatives(function, inputs)
 
 
 def test_each_input_gets_its_own_copy_of_the_upstream_gradient(device):

@@ -10,6 +10,7 @@ from support import (
     INTEGERS,
     SIGNED,
     assert_identical,
+    check_derivatives,
     every_value,
     random_bits,
     round_to,
@@ -20,7 +21,6 @@ from support import (
     to_numpy,
     views,
 )
-from torch.autograd import gradcheck, gradgradcheck
 
 import torch_ascend_ops as ops
 
@@ -276,5 +276,4 @@ def test_derivatives_match_finite_differences(device, shape, dim, size):
     def function(weights):
         return ops.bincount(ids, weights, size=size, dim=dim) ** 2
 
-    assert gradcheck(function, weights)
-    assert gradgradcheck(function, weights)
+    check_derivatives(function, weights)

@@ -1,7 +1,6 @@
 """The examples in the docs, docstrings and examples/ run, and generated code is current."""
 
 import doctest
-import re
 
 import pytest
 import torch
@@ -23,12 +22,6 @@ def test_examples_print_what_they_show(name):
     failed, attempted = doctest.DocTestRunner(verbose=False).run(examples)
     assert attempted > 0
     assert failed == 0
-
-
-def test_quickstart(tmp_path):
-    output = run_python(ROOT / "examples/quickstart.py", cwd=tmp_path)
-    assert "[178, 182, 177, 183, 181, 182, 181, 179, 174, 180]" in output
-    assert float(re.search(r"([\d.]+)% of the time", output)[1]) > 90
 
 
 @pytest.mark.slow

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 from torch._subclasses import FakeTensorMode
-from torch.autograd import forward_ad
 
 import torch_ascend_ops as ops
 
@@ -114,12 +113,3 @@ def test_a_negative_size_tensor(device):
 def test_sparse_tensors(op):
     with pytest.raises(TypeError, match="must be a dense tensor, but got layout Sparse"):
         op(torch.tensor([0, 1]).to_sparse())
-
-
-@pytest.mark.parametrize(
-    "op",
-    [ops.ndtri, lambda p: ops.add_n([p, p]), lambda p: ops.bincount(torch.tensor([0]), p)],
-)
-def test_a_forward_mode_tangent_is_refused_and_not_dropped(op):
-    with forward_ad.dual_level(), pytest.raises(RuntimeError, match="jvp is not implemented"):
-        op(forward_ad.make_dual(torch.tensor([0.3]), torch.ones(1)))

@@ -4,34 +4,11 @@ from functools import partial
 
 import pytest
 import torch
+from calls import ELEMENTWISE, STATIC, make_floats, make_ids
 from support import assert_identical, threads
 from torch._subclasses import FakeTensorMode
 
-import torch_ascend_ops as ops
-
 raw = torch.ops.torch_ascend_ops
-
-
-def make_ids(shape, device):
-    return torch.randint(5, shape, device=device)
-
-
-def make_floats(shape, device):
-    return torch.rand(shape, device=device)
-
-
-ELEMENTWISE = {
-    "population_count": (ops.population_count, make_ids),
-    "ndtri": (ops.ndtri, make_floats),
-    "ndtri of integers": (ops.ndtri, make_ids),
-    "add_n of one": (lambda x: ops.add_n([x]), make_floats),
-    "add_n": (lambda x: ops.add_n((x, x.contiguous(), x)), make_floats),
-}
-STATIC = ELEMENTWISE | {
-    "bincount": (lambda ids: ops.bincount(ids, size=4), make_ids),
-    "bincount of int8 weights": (lambda ids: ops.bincount(ids, ids.char(), size=4), make_ids),
-    "bincount along dim": (lambda ids: ops.bincount(ids, ids.half(), size=4, dim=0), make_ids),
-}
 
 
 @pytest.mark.parametrize("name", STATIC)
@@ -102,48 +79,8 @@ def test_opcheck(device, shape):
     opcheck(raw.bincount.default, (ids, p, 2))
     opcheck(raw.bincount.tensor_size, (ids, p), {"size": torch.tensor(4, device=device)})
     opcheck(raw._bincount.default, (ids, p, 4, None))
+    opcheck(raw._bincount_backward.default, (make_floats((4,), device).requires_grad_(), ids, None))
     opcheck(raw._bincount_bins.default, (ids, 2))
-
-
-class AllOperators(torch.nn.Module):
-    def forward(self, ids, p, size):
-        weights = ops.add_n([ops.ndtri(p), p])
-        return (
-            ops.bincount(ops.population_count(ids), weights, size=3, dim=1),
-            ops.bincount(ids, weights, minlength=2),
-            ops.bincount(ids, size=size),
-        )
-
-
-def test_a_saved_export_gives_the_eager_results(device, tmp_path):
-    def inputs(rows, size):
-        return make_ids((rows, 5), device), make_floats((rows, 5), device), torch.tensor(size)
-
-    rows = {0: torch.export.Dim("rows")}
-    program = torch.export.export(AllOperators(), inputs(4, 3), dynamic_shapes=(rows, rows, None))
-    torch.export.save(program, tmp_path / "program.pt2")
-    other = inputs(7, 9)
-    results = torch.export.load(tmp_path / "program.pt2").module()(*other)
-    for result, expected in zip(results, AllOperators()(*other), strict=True):
-        assert_identical(result, expected)
-
-
-@pytest.mark.parametrize("name", STATIC)
-def test_tracers_see_through_the_python_functions(device, name):
-    op, make = STATIC[name]
-    tensor = make((3, 4), device)
-    compiled = torch.compile(op, fullgraph=True, dynamic=True, backend="aot_eager")
-    for traced in torch.fx.symbolic_trace(lambda x: op(x)), compiled:
-        assert_identical(traced(tensor), op(tensor))
-
-
-def test_a_compiled_size_stays_symbolic(device):
-    compiled = torch.compile(
-        lambda ids: ops.bincount(ids, size=len(ids)), fullgraph=True, dynamic=True, backend="eager"
-    )
-    compiled(torch.arange(3, device=device))
-    with torch.compiler.set_stance("fail_on_recompile"):
-        assert compiled(torch.arange(5, device=device)).tolist() == [1] * 5
 
 
 def test_released_schemas_are_unchanged():
@@ -159,6 +96,14 @@ def test_released_schemas_are_unchanged():
         "Tensor size, int? dim=None) -> Tensor",
         "_bincount(Tensor input, Tensor? weights, SymInt bins, int? dim) -> Tensor",
         "_bincount_bins(Tensor input, SymInt minlength) -> Tensor",
+        "_bincount_backward(Tensor grad, Tensor input, int? dim) -> Tensor",
+        "population_count.out(Tensor input, *, Tensor(a!) out) -> Tensor(a!)",
+        "ndtri.out(Tensor input, *, Tensor(a!) out) -> Tensor(a!)",
+        "add_n.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)",
+        "bincount.out(Tensor input, Tensor? weights=None, SymInt minlength=0, *, "
+        "SymInt? size=None, int? dim=None, Tensor(a!) out) -> Tensor(a!)",
+        "bincount.tensor_size_out(Tensor input, Tensor? weights=None, SymInt minlength=0, *, "
+        "Tensor size, int? dim=None, Tensor(a!) out) -> Tensor(a!)",
     }
     registered = set(map(str, torch._C._jit_get_all_schemas()))
     assert {f"torch_ascend_ops::{schema}" for schema in released} <= registered

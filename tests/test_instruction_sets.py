@@ -5,7 +5,6 @@ import pytest
 import torch
 from support import ROOT, run, run_python
 
-import torch_ascend_ops as ops
 from torch_ascend_ops._loader import extension
 
 if platform.machine() != "x86_64":
@@ -15,6 +14,7 @@ if platform.machine() != "x86_64":
 # Our name for each of torch's, from the narrowest to the one that the other tests run on.
 NAMES = {"DEFAULT": "portable", "AVX2": "avx2", "AVX512": "avx512"}
 CHOSEN = torch.backends.cpu.get_cpu_capability()
+NAMED = ["add_n", "bincount", "ndtri", "population_count", "every_operator"]
 NARROWER = list(NAMES)[: list(NAMES).index(CHOSEN)]
 
 
@@ -28,8 +28,8 @@ def test_the_choice_follows_torch():
 @pytest.mark.parametrize("speed", ["not slow", pytest.param("slow", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("capability", NARROWER)
 def test_the_narrower_kernels_pass_the_operator_tests(capability, speed):
-    files = [ROOT / f"tests/test_{name}.py" for name in [*ops.__all__, "every_operator"]]
-    selection = ["-m", f"{speed} and not npu", "-k", "not (opcheck or export or trace or compiled)"]
+    files = [ROOT / f"tests/test_{name}.py" for name in NAMED]
+    selection = ["-m", f"{speed} and not npu", "-k", "not opcheck"]
     output = run_python(
         "-m", "pytest", "-qs", *selection, *files, ATEN_CPU_CAPABILITY=capability.lower()
     )

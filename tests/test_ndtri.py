@@ -12,6 +12,7 @@ from support import (
     HALVES,
     INTEGERS,
     assert_identical,
+    check_derivatives,
     every_value,
     largest_ulp_error,
     run_python,
@@ -19,7 +20,6 @@ from support import (
     shapes,
     views,
 )
-from torch.autograd import gradcheck, gradgradcheck
 
 import torch_ascend_ops as ops
 
@@ -171,6 +171,18 @@ def test_any_layout_and_position_gives_the_same_bits(device, data, shape, dtype,
     assert_identical(gradient(shuffled_grad, shuffled_p), gradient(grad, p).flatten()[order])
 
 
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_autocast_works_in_at_least_float32(device, dtype):
+    p = torch.tensor([0.01, 0.3], dtype=dtype, device=device, requires_grad=True)
+    with torch.autocast(device.type, torch.bfloat16):
+        result = ops.ndtri(p)
+        written = ops.ndtri(p.detach(), out=torch.empty_like(p))
+    assert_identical(result, ops.ndtri(p.to(torch.promote_types(dtype, torch.float32))))
+    assert_identical(written, ops.ndtri(p))
+    result.sum().backward()
+    assert p.grad.dtype == dtype
+
+
 def test_a_first_call_under_flush_denormal_does_not_spoil_later_calls():
     program = """if True:
         import torch, torch_ascend_ops as ops
@@ -196,11 +208,10 @@ def test_gradient_overflows_only_where_the_product_does(device):
 def test_derivatives_match_finite_differences(device):
     p = torch.tensor([1e-4, 0.02, 0.3, 0.5, 0.9, 0.9999], dtype=torch.float64, device=device)
     p.requires_grad_()
-    assert gradcheck(ops.ndtri, p, eps=1e-8)
-    assert gradgradcheck(ops.ndtri, p, eps=1e-8)
+    check_derivatives(ops.ndtri, p, eps=1e-8)
     # At a zero upstream gradient, and one order higher.
     zeros = torch.zeros_like(p, requires_grad=True)
-    assert gradgradcheck(torch.ops.torch_ascend_ops._ndtri_backward, (zeros, p), eps=1e-8)
+    check_derivatives(torch.ops.torch_ascend_ops._ndtri_backward, (zeros, p), eps=1e-8)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)

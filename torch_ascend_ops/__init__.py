@@ -1,10 +1,11 @@
 """Fast, accurate operators for PyTorch. Each is also ``torch.ops.torch_ascend_ops.<name>``."""
 
 from . import _loader as _loader
+from ._accelerate import accelerate_torch
 from ._add_n import add_n
 from ._bincount import bincount
 from ._ndtri import ndtri
 from ._population_count import population_count
 
 __version__ = "0.1.0"
-__all__ = ["add_n", "bincount", "ndtri", "population_count"]
+__all__ = ["accelerate_torch", "add_n", "bincount", "ndtri", "population_count"]

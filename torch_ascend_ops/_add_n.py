@@ -1,10 +1,16 @@
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from ._arguments import require_tensor
+from ._batching import register_elementwise_vmap
+from ._sharding import Placements, elementwise, register_sharding
+
+_op = torch.ops.torch_ascend_ops.add_n
 
 
-def add_n(tensors: list[Tensor] | tuple[Tensor, ...]) -> Tensor:
+def add_n(tensors: list[Tensor] | tuple[Tensor, ...], *, out: Tensor | None = None) -> Tensor:
     """Add tensors element by element, from left to right, in one pass over memory.
 
     float16 and bfloat16 accumulate in float32 and round once. Integers wrap.
@@ -12,9 +18,11 @@ def add_n(tensors: list[Tensor] | tuple[Tensor, ...]) -> Tensor:
     Args:
         tensors: One or more tensors of one shape, dtype and device. Nothing is broadcast or
             promoted.
+        out: A tensor to write the result into, under torch's rules for ``out``. It may be
+            one of ``tensors``.
 
     Returns:
-        A new tensor with the memory format of the first one.
+        A tensor with the memory format of the first one.
 
     Example:
         >>> ops.add_n([torch.tensor([1, 2]), torch.tensor([10, 20]), torch.tensor([100, 200])])
@@ -25,5 +33,18 @@ def add_n(tensors: list[Tensor] | tuple[Tensor, ...]) -> Tensor:
     for position, tensor in enumerate(tensors):
         if not isinstance(tensor, Tensor):  # Spares formatting a name for each one.
             require_tensor("add_n", f"tensors[{position}]", tensor)
-    result: Tensor = torch.ops.torch_ascend_ops.add_n.default(tensors)
+    if out is not None:
+        require_tensor("add_n", "out", out)
+    result: Tensor = _op.default(tensors) if out is None else _op.out(tensors, out=out)
     return result
+
+
+def _placements(dt: Any, tensors: Any) -> Placements:
+    yield from elementwise(dt, *tensors)
+    for pending in dt.Partial("sum"), dt.Partial("avg"):
+        if all(pending in tensor.placements for tensor in tensors):
+            yield [pending], [pending] * len(tensors)
+
+
+register_elementwise_vmap(_op.default)
+register_sharding(_op.default, _placements)

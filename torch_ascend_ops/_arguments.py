@@ -12,11 +12,11 @@ _SYMBOLIC = (torch.SymInt, torch.fx.Proxy)
 
 
 def require_tensor(op: str, name: str, value: object) -> None:
-    if not isinstance(value, torch.Tensor) and not is_tensor_like(value):  # type: ignore[no-untyped-call]
+    if not isinstance(value, torch.Tensor) and not is_tensor_like(value):
         raise TypeError(f"{op}: {name} must be a tensor, but got {type(value).__name__}")
 
 
-def as_int(op: str, name: str, value: Any) -> Any:  # noqa: ANN401
+def as_int(op: str, name: str, value: Any) -> Any:
     if isinstance(value, _SYMBOLIC) or (torch.compiler.is_compiling() and type(value) is int):
         return value
     try:

@@ -1,7 +1,14 @@
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from ._arguments import as_int, require_tensor
+from ._batching import batch_first
+from ._sharding import Placements, register_sharding
+
+_ops: Any = torch.ops.torch_ascend_ops
+_Dims = tuple[int | None, ...]
 
 
 def bincount(
@@ -11,6 +18,7 @@ def bincount(
     *,
     size: int | Tensor | None = None,
     dim: int | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """Count how often each id occurs, or sum the weights of each id.
 
@@ -23,6 +31,7 @@ def bincount(
             largest id, and a negative id is an error.
         dim: The dimension to count along, which the bins replace. By default the whole tensor is
             counted.
+        out: A tensor to write the result into, under torch's rules for ``out``.
 
     Returns:
         The bins. They have the dtype of ``weights``, or int64 if there are no weights or they are
@@ -41,7 +50,70 @@ def bincount(
         dim = as_int("bincount", "dim", dim)
     if size is not None and not isinstance(size, Tensor):
         size = as_int("bincount", "size", size)
-    overloads = torch.ops.torch_ascend_ops.bincount
-    op = overloads.tensor_size if isinstance(size, Tensor) else overloads.default
-    result: Tensor = op(input, weights, minlength, size=size, dim=dim)
+    if out is None:
+        op = _ops.bincount.tensor_size if isinstance(size, Tensor) else _ops.bincount.default
+        result: Tensor = op(input, weights, minlength, size=size, dim=dim)
+    else:
+        require_tensor("bincount", "out", out)
+        op = _ops.bincount.tensor_size_out if isinstance(size, Tensor) else _ops.bincount.out
+        result = op(input, weights, minlength, size=size, dim=dim, out=out)
     return result
+
+
+def _as_rows(batch: Tensor, dim: int | None) -> tuple[Tensor, int]:
+    """Return the batch and a dimension, such that counting along it counts each member."""
+    if dim is None or batch.ndim == 1:
+        return batch.unsqueeze(-1).flatten(1), 1
+    return batch, dim % (batch.ndim - 1) + 1
+
+
+def _count_batch(
+    info: Any, in_dims: _Dims, input: Tensor, weights: Tensor | None, bins: int, dim: int | None
+) -> tuple[Tensor, int]:
+    ids, along = _as_rows(batch_first(info.batch_size, input, in_dims[0]), dim)
+    if weights is not None:
+        weights, _ = _as_rows(batch_first(info.batch_size, weights, in_dims[1]), dim)
+    return _ops._bincount.default(ids, weights, bins, along), 0
+
+
+def _bins_of_batch(info: Any, in_dims: _Dims, input: Tensor, minlength: int) -> tuple[Tensor, None]:
+    return _ops._bincount_bins.default(input, minlength), None
+
+
+def _gather_batch(
+    info: Any, in_dims: _Dims, grad: Tensor, input: Tensor, dim: int | None
+) -> tuple[Tensor, int]:
+    grad = batch_first(info.batch_size, grad, in_dims[0])
+    input = batch_first(info.batch_size, input, in_dims[1])
+    return _ops._bincount_backward.default(grad, *_as_rows(input, dim)).view(input.shape), 0
+
+
+def _shards(dt: Any, input: Any, dim: int | None) -> list[tuple[Any, bool]]:
+    """Return each way to shard the ids, and whether it splits what one set of bins counts."""
+    return [(dt.Shard(d), dim is None or d == dim % input.ndim) for d in range(input.ndim)]
+
+
+def _count_placements(dt: Any, input: Any, weights: Any, bins: int, dim: int | None) -> Placements:
+    tensors = 1 if weights is None else 2
+    yield [dt.Replicate()], [dt.Replicate()] * tensors
+    for shard, splits_bins in _shards(dt, input, dim):
+        yield [dt.Partial() if splits_bins else shard], [shard] * tensors
+
+
+def _bins_placements(dt: Any, input: Any, minlength: int) -> Placements:
+    # A partial maximum would hide a negative id.
+    yield [dt.Replicate()], [dt.Replicate()]
+
+
+def _gather_placements(dt: Any, grad: Any, input: Any, dim: int | None) -> Placements:
+    yield [dt.Replicate()], [dt.Replicate()] * 2
+    for shard, splits_bins in _shards(dt, input, dim):
+        yield [shard], [dt.Replicate() if splits_bins else shard, shard]
+
+
+torch.library.register_vmap(_ops._bincount.default, _count_batch)
+torch.library.register_vmap(_ops._bincount_bins.default, _bins_of_batch)
+torch.library.register_vmap(_ops._bincount_backward.default, _gather_batch)
+register_sharding(_ops._bincount.default, _count_placements)
+register_sharding(_ops._bincount_bins.default, _bins_placements)
+register_sharding(_ops._bincount_backward.default, _gather_placements)

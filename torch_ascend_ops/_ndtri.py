@@ -2,9 +2,13 @@ import torch
 from torch import Tensor
 
 from ._arguments import require_tensor
+from ._batching import register_elementwise_vmap
+from ._sharding import elementwise, register_sharding
+
+_op = torch.ops.torch_ascend_ops.ndtri
 
 
-def ndtri(input: Tensor) -> Tensor:
+def ndtri(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Compute the quantile of the standard normal distribution for each element.
 
     0 gives -inf and 1 gives inf. NaN and anything outside [0, 1] give NaN. Where the upstream
@@ -12,6 +16,7 @@ def ndtri(input: Tensor) -> Tensor:
 
     Args:
         input: Probabilities. Integers and bool are promoted to the default dtype.
+        out: A tensor to write the result into, under torch's rules for ``out``.
 
     Returns:
         A tensor with the shape, memory format and floating-point dtype of ``input``.
@@ -21,5 +26,12 @@ def ndtri(input: Tensor) -> Tensor:
         tensor([   -inf, -1.9600,  0.0000,  1.9600])
     """
     require_tensor("ndtri", "input", input)
-    result: Tensor = torch.ops.torch_ascend_ops.ndtri.default(input)
+    if out is not None:
+        require_tensor("ndtri", "out", out)
+    result: Tensor = _op.default(input) if out is None else _op.out(input, out=out)
     return result
+
+
+for _overload in _op.default, torch.ops.torch_ascend_ops._ndtri_backward.default:
+    register_elementwise_vmap(_overload)
+    register_sharding(_overload, elementwise)

@@ -2,15 +2,20 @@ import torch
 from torch import Tensor
 
 from ._arguments import require_tensor
+from ._batching import register_elementwise_vmap
+from ._sharding import elementwise, register_sharding
+
+_op = torch.ops.torch_ascend_ops.population_count
 
 
-def population_count(input: Tensor) -> Tensor:
+def population_count(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Count the set bits of each element.
 
     Negative numbers count their two's-complement bits, unlike in ``numpy.bitwise_count``.
 
     Args:
         input: A bool or integer tensor.
+        out: A tensor to write the result into, under torch's rules for ``out``.
 
     Returns:
         A uint8 tensor with the shape and memory format of ``input``.
@@ -20,5 +25,11 @@ def population_count(input: Tensor) -> Tensor:
         tensor([8, 0, 3], dtype=torch.uint8)
     """
     require_tensor("population_count", "input", input)
-    result: Tensor = torch.ops.torch_ascend_ops.population_count.default(input)
+    if out is not None:
+        require_tensor("population_count", "out", out)
+    result: Tensor = _op.default(input) if out is None else _op.out(input, out=out)
     return result
+
+
+register_elementwise_vmap(_op.default)
+register_sharding(_op.default, elementwise)

@@ -3,6 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <algorithm>
 #include <ostream>
 
 #include "common/dtypes.h"
@@ -21,16 +22,21 @@ inline std::ostream& operator<<(std::ostream& stream, const Argument& argument) 
   return argument.position < 0 ? stream : stream << '[' << argument.position << ']';
 }
 
-template <typename... Ts>
-void check_tensor(const char* op, const Argument& argument, Dtypes<Ts...> accepted) {
+inline void check_dense(const char* op, const Argument& argument) {
   const at::Tensor& tensor = argument.tensor;
   TORCH_CHECK_TYPE(tensor.defined(), op, ": ", argument, " must be a tensor, but got None");
   TORCH_CHECK_TYPE(!tensor.is_nested(), op, ": ", argument,
                    " must be a dense tensor, but got a nested one");
   TORCH_CHECK_TYPE(tensor.layout() == at::kStrided, op, ": ", argument,
                    " must be a dense tensor, but got layout ", tensor.layout());
-  TORCH_CHECK_TYPE(accepted.contains(tensor.scalar_type()), op, ": ", argument, " has dtype ",
-                   dtype_name(tensor.scalar_type()), ", but must be one of ", accepted.names());
+}
+
+template <typename... Ts>
+void check_tensor(const char* op, const Argument& argument, Dtypes<Ts...> accepted) {
+  check_dense(op, argument);
+  const auto dtype = argument.tensor.scalar_type();
+  TORCH_CHECK_TYPE(accepted.contains(dtype), op, ": ", argument, " has dtype ", dtype_name(dtype),
+                   ", but must be one of ", accepted.names());
 }
 
 inline void check_same_dtype(const char* op, const Argument& argument, const Argument& model) {
@@ -40,20 +46,26 @@ inline void check_same_dtype(const char* op, const Argument& argument, const Arg
                    ", but must have the dtype of ", model, ", ", dtype_name(wanted));
 }
 
-inline void check_same_device_and_shape(const char* op, const Argument& argument,
-                                        const Argument& model) {
+inline void check_same_device(const char* op, const Argument& argument, const Argument& model) {
   TORCH_CHECK_VALUE(argument.tensor.device() == model.tensor.device(), op, ": ", argument,
                     " is on ", argument.tensor.device(), ", but must be on the device of ", model,
                     ", ", model.tensor.device());
+}
+
+inline bool are_same(c10::SymIntArrayRef given, c10::SymIntArrayRef wanted) {
+  // A size that depends on data cannot be compared while tracing: this checks it at run time.
+  return std::ranges::equal(given, wanted, [](const c10::SymInt& a, const c10::SymInt& b) {
+    return a.sym_eq(b).expect_true(__FILE__, __LINE__);
+  });
+}
+
+inline void check_same_device_and_shape(const char* op, const Argument& argument,
+                                        const Argument& model) {
+  check_same_device(op, argument, model);
   const auto given = argument.tensor.sym_sizes();
   const auto wanted = model.tensor.sym_sizes();
-  bool same = given.size() == wanted.size();
-  for (size_t d = 0; same && d < given.size(); ++d) {
-    // A size that depends on data cannot be compared while tracing: this checks it at run time.
-    same = given[d].sym_eq(wanted[d]).expect_true(__FILE__, __LINE__);
-  }
-  TORCH_CHECK_VALUE(same, op, ": ", argument, " has shape ", given, ", but must have the shape of ",
-                    model, ", ", wanted);
+  TORCH_CHECK_VALUE(are_same(given, wanted), op, ": ", argument, " has shape ", given,
+                    ", but must have the shape of ", model, ", ", wanted);
 }
 
 }  // namespace torch_ascend_ops

@@ -1,10 +1,11 @@
 #include "common/fallback.h"
 
 #include <c10/util/env.h>
-#include <pybind11/pybind11.h>
 
 #include <mutex>
 #include <set>
+
+#include "common/warning.h"
 
 namespace torch_ascend_ops {
 namespace {
@@ -33,12 +34,8 @@ void announce_cpu_fallback(const char* op, const std::string& reason) {
   lock.unlock();
   if (!first_time) return;
 
-  // Under torch.ops, TORCH_WARN goes straight to stderr, past Python's warning filters.
-  const std::string message =
-      c10::str(op, ": ", reason, ", so this runs on the CPU and the result is copied back. ",
-               "Set TORCH_ASCEND_OPS_STRICT=1 to make this an error.");
-  const pybind11::gil_scoped_acquire gil;
-  if (PyErr_WarnEx(PyExc_UserWarning, message.c_str(), 1) < 0) throw pybind11::error_already_set();
+  warn(c10::str(op, ": ", reason, ", so this runs on the CPU and the result is copied back. ",
+                "Set TORCH_ASCEND_OPS_STRICT=1 to make this an error."));
 }
 
 }  // namespace torch_ascend_ops

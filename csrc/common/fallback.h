@@ -1,4 +1,4 @@
-// Runs a CPU kernel for tensors on a device that has no kernel of its own.
+// Sending a call to the CPU, from a device that has no kernel for it.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -30,21 +30,6 @@ inline std::vector<at::Tensor> to_cpu(at::TensorList tensors) {
   std::vector<at::Tensor> copies;
   for (const at::Tensor& tensor : tensors) copies.push_back(tensor.cpu());
   return copies;
-}
-
-// Check the arguments first: once they are copied, a mix of devices no longer shows.
-template <typename Kernel, typename... Arguments>
-at::Tensor run_on_cpu(const char* op, const std::string& reason, c10::Device device, Kernel kernel,
-                      const Arguments&... arguments) {
-  announce_cpu_fallback(op, reason);
-  return kernel(to_cpu(arguments)...).to(device);
-}
-
-// For a device that has no kernel registered at all.
-template <typename Kernel, typename... Arguments>
-at::Tensor run_elsewhere(const char* op, c10::Device device, Kernel kernel,
-                         const Arguments&... arguments) {
-  return run_on_cpu(op, why_no_kernel(device), device, kernel, arguments...);
 }
 
 }  // namespace torch_ascend_ops

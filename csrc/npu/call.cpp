@@ -41,8 +41,7 @@ struct Call::Resources {
   Abandon abandon = nullptr;
 };
 
-Call::Call(const char* name, c10::Device device)
-    : name_(name), guard_(device), resources_(std::make_shared<Resources>()) {}
+Call::Call() : resources_(std::make_shared<Resources>()) {}
 
 aclTensor* Call::describe(const at::Tensor& tensor, at::IntArrayRef shape) {
   return resources_->tensors.emplace_back(create_descriptor(tensor, shape));
@@ -58,24 +57,24 @@ aclTensorList* Call::describe_flat(at::TensorList tensors) {
   return resources_->list;
 }
 
-void Call::run(Prepare prepare, Execute execute, Abandon abandon) {
+void Call::run(const char* name, BoundPrepare prepare, Execute execute, Abandon abandon) {
   resources_->abandon = abandon;
   uint64_t bytes = 0;
   const aclnnStatus prepared = prepare(&bytes, &resources_->executor);
-  TORCH_CHECK(prepared == 0, name_, "GetWorkspaceSize failed with status ", prepared);
+  TORCH_CHECK(prepared == 0, name, "GetWorkspaceSize failed with status ", prepared);
 
   at::Tensor workspace;
   void* address = nullptr;
   if (bytes > 0) {
-    workspace = at::empty({static_cast<int64_t>(bytes)},
-                          at::device(guard_.current_device()).dtype(at::kByte));
+    workspace =
+        at::empty({static_cast<int64_t>(bytes)}, at::device(at::kPrivateUse1).dtype(at::kByte));
     describe_flat(workspace);  // So that all the memory of a call has a descriptor.
     address = workspace.mutable_data_ptr();
   }
 
   // stream(true) would drain the task queue first.
   const aclrtStream stream = c10_npu::getCurrentNPUStream().stream(false);
-  at_npu::native::OpCommand::RunOpApiV2(name_, [=, resources = resources_] {
+  at_npu::native::OpCommand::RunOpApiV2(name, [=, resources = resources_] {
     const aclnnStatus status =
         execute(address, bytes, std::exchange(resources->executor, nullptr), stream);
     resources->release();  // The queue keeps this closure for a while.

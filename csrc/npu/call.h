@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
-#include <c10/core/DeviceGuard.h>
 #include <c10/util/FunctionRef.h>
 
 #include <functional>
@@ -13,14 +12,28 @@
 
 namespace torch_ascend_ops::npu {
 
-// One call, on the current stream of a device. Describe the tensors, then run it.
+using Execute = aclnnStatus (*)(void*, uint64_t, aclOpExecutor*, aclrtStream);
+using Abandon = aclnnStatus (*)(aclOpExecutor*);
+
+template <typename Prepare>
+struct Function {
+  const char* name;
+  Prepare* prepare;
+  Execute execute;
+  Abandon abandon;  // Frees an executor that will not be run. May be null.
+};
+
+// Our function of this name, such as aclnnNdtriCustom for ACLNN(Ndtri).
+#define ACLNN(Name)                                                                   \
+  ::torch_ascend_ops::npu::Function {                                                 \
+    "aclnn" #Name "Custom", aclnn##Name##CustomGetWorkspaceSize, aclnn##Name##Custom, \
+        aclnnDestroyCustomExecutor                                                    \
+  }
+
+// One call, on the current stream of the current device. Describe the tensors, then run it.
 class Call {
  public:
-  using Prepare = c10::function_ref<aclnnStatus(uint64_t*, aclOpExecutor**)>;
-  using Execute = aclnnStatus (*)(void*, uint64_t, aclOpExecutor*, aclrtStream);
-  using Abandon = aclnnStatus (*)(aclOpExecutor*);
-
-  Call(const char* name, c10::Device device);
+  Call();
 
   // The memory of a dense tensor, as a contiguous one of `shape`.
   aclTensor* describe(const at::Tensor& tensor, at::IntArrayRef shape);
@@ -29,13 +42,18 @@ class Call {
 
   // Phase one runs now. Phase two goes through torch_npu's task queue, behind the operators that
   // make its inputs.
-  void run(Prepare prepare, Execute execute, Abandon abandon = aclnnDestroyCustomExecutor);
+  template <typename Prepare, typename... Arguments>
+  void run(const Function<Prepare>& function, Arguments... arguments) {
+    run(function.name, std::bind_front(function.prepare, arguments...), function.execute,
+        function.abandon);
+  }
 
  private:
   struct Resources;
+  using BoundPrepare = c10::function_ref<aclnnStatus(uint64_t*, aclOpExecutor**)>;
 
-  const char* name_;
-  c10::DeviceGuard guard_;
+  void run(const char* name, BoundPrepare prepare, Execute execute, Abandon abandon);
+
   std::shared_ptr<Resources> resources_;
 };
 

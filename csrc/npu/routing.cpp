@@ -15,13 +15,12 @@ const std::string& chip_name() {
   return name;
 }
 
-std::optional<std::string> dtype_obstacle(c10::ScalarType dtype,
-                                          std::span<const aclDataType> accepted) {
+Obstacle dtype_obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted) {
   if (std::ranges::count(accepted, acl_dtype(dtype)) > 0) return std::nullopt;
   return "there is no NPU kernel for " + dtype_name(dtype);
 }
 
-std::optional<std::string> obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted) {
+Obstacle obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted) {
   if (chip_name().starts_with("Ascend950")) return dtype_obstacle(dtype, accepted);
   return "the NPU kernel needs an Ascend950, but this is " + chip_name();
 }

@@ -14,9 +14,10 @@ namespace torch_ascend_ops::npu {
 // Such as "Ascend950PR_9599". Call it only when an NPU tensor exists.
 const std::string& chip_name();
 
-// Each gives the reason why the call cannot, or nothing if it can.
-std::optional<std::string> dtype_obstacle(c10::ScalarType dtype,
-                                          std::span<const aclDataType> accepted);
-std::optional<std::string> obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted);
+// The reason why a call cannot, or nothing if it can.
+using Obstacle = std::optional<std::string>;
+
+Obstacle dtype_obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted);
+Obstacle obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted);
 
 }  // namespace torch_ascend_ops::npu

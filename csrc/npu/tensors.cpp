@@ -16,13 +16,20 @@ aclDataType acl_dtype(c10::ScalarType dtype) {
   return ACL_DT_UNDEFINED;
 }
 
+bool has_base_format(const at::Tensor& tensor) {
+  const int64_t format = at_npu::native::get_npu_format(tensor);
+  return format == ACL_FORMAT_ND || format == ACL_FORMAT_NCHW || format == ACL_FORMAT_NHWC ||
+         format == ACL_FORMAT_NCDHW;
+}
+
+at::Tensor allocate_in_base_format(const Result& result) {
+  if (has_base_format(result.model)) return result.allocate();
+  return at::empty_symint(result.sizes(), result.model.options().dtype(result.dtype));
+}
+
 at::Tensor in_base_format(const at::Tensor& tensor) {
+  if (has_base_format(tensor)) return tensor;
   switch (at_npu::native::get_npu_format(tensor)) {
-    case ACL_FORMAT_ND:
-    case ACL_FORMAT_NCHW:
-    case ACL_FORMAT_NHWC:
-    case ACL_FORMAT_NCDHW:
-      return tensor;
     case ACL_FORMAT_NC1HWC0:
     case ACL_FORMAT_FRACTAL_Z:
       return at_npu::native::npu_format_cast(tensor, ACL_FORMAT_NCHW);

@@ -1,16 +1,17 @@
 // Brings NPU tensors into the plain layouts that the kernels take, without leaving the device.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include "acl/acl_base.h"
+#include "common/result.h"
 
 namespace torch_ascend_ops::npu {
 
 // ACL_DT_UNDEFINED for a dtype that no kernel takes.
 aclDataType acl_dtype(c10::ScalarType dtype);
 
-// Undoes a private format such as FRACTAL_NZ.
+// As opposed to a private format such as FRACTAL_NZ.
+bool has_base_format(const at::Tensor& tensor);
+at::Tensor allocate_in_base_format(const Result& result);
 at::Tensor in_base_format(const at::Tensor& tensor);
 
 // `tensor` or a copy, with its elements in the same places as those of the dense `model`.

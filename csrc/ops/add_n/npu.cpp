@@ -1,10 +1,6 @@
 #include <dlfcn.h>
-#include <torch/library.h>
 
-#include "common/fallback.h"
-#include "npu/call.h"
-#include "npu/routing.h"
-#include "npu/tensors.h"
+#include "npu/kernel.h"
 #include "ops/add_n/aclnn.h"
 #include "ops/add_n/device_dtypes.h"
 #include "ops/add_n/op.h"
@@ -13,10 +9,8 @@ namespace torch_ascend_ops::add_n {
 namespace {
 
 // CANN's own operator, for the chips that it supports and we do not. Older toolkits lack it.
-struct StockAddN {
-  aclnnStatus (*prepare)(const aclTensorList*, aclTensor*, uint64_t*, aclOpExecutor**) = nullptr;
-  npu::Call::Execute execute = nullptr;
-};
+using StockAddN =
+    npu::Function<aclnnStatus(const aclTensorList*, aclTensor*, uint64_t*, aclOpExecutor**)>;
 
 const std::optional<StockAddN>& stock_add_n() {
   static const auto found = []() -> std::optional<StockAddN> {
@@ -25,46 +19,41 @@ const std::optional<StockAddN>& stock_add_n() {
     void* const library = dlopen("libopapi.so", RTLD_LAZY);
     if (library == nullptr) return std::nullopt;
     const StockAddN stock{
+        "aclnnAddN",
         reinterpret_cast<decltype(StockAddN::prepare)>(dlsym(library, "aclnnAddNGetWorkspaceSize")),
-        reinterpret_cast<npu::Call::Execute>(dlsym(library, "aclnnAddN"))};
+        reinterpret_cast<npu::Execute>(dlsym(library, "aclnnAddN")), nullptr};
     return stock.prepare && stock.execute ? std::optional(stock) : std::nullopt;
   }();
   return found;
 }
 
-at::Tensor on_npu(at::TensorList tensors) {
-  check(tensors);
-  const auto& stock = stock_add_n();
-  const auto find_obstacle = stock ? npu::dtype_obstacle : npu::obstacle;
-  if (const auto reason = find_obstacle(tensors[0].scalar_type(), std::span(kDeviceDtypes))) {
-    return run_on_cpu(kName, *reason, tensors[0].device(), call, tensors);
-  }
-  npu::Call aclnn(stock ? "aclnnAddN" : "aclnnAddNCustom", tensors[0].device());
-  const at::Tensor first = npu::in_base_format(tensors[0]);
-  at::Tensor out = checked_output(first);
-  if (out.numel() == 0) return out;
-  std::vector<at::Tensor> inputs{npu::laid_out_like(first, out)};
-  for (const at::Tensor& tensor : tensors.slice(1))
-    inputs.push_back(npu::laid_out_like(tensor, out));
+npu::Obstacle find_obstacle(at::TensorList tensors) {
+  const auto find = stock_add_n() ? npu::dtype_obstacle : npu::obstacle;
+  return find(tensors[0].scalar_type(), std::span(kDeviceDtypes));
+}
 
-  if (stock) {
-    aclnn.run(
-        std::bind_front(stock->prepare, aclnn.describe_flat(inputs), aclnn.describe_flat(out)),
-        stock->execute, nullptr);
+void fill(const at::Tensor& out, at::TensorList tensors) {
+  std::vector<at::Tensor> inputs;
+  for (const at::Tensor& tensor : tensors) inputs.push_back(npu::laid_out_like(tensor, out));
+
+  npu::Call call;
+  if (const auto& stock = stock_add_n()) {
+    // CANN does not promise that the result may be an input.
+    const bool shared = std::ranges::any_of(inputs, [&](auto& x) { return x.is_alias_of(out); });
+    const at::Tensor sum = shared ? at::empty_like(out) : out;
+    call.run(*stock, call.describe_flat(inputs), call.describe_flat(sum));
+    if (shared) out.copy_(sum);
   } else {
     std::vector<const aclTensor*> descriptors;
-    for (const at::Tensor& input : inputs) descriptors.push_back(aclnn.describe_flat(input));
-    aclnn.run(std::bind_front(aclnnAddNCustomGetWorkspaceSize, descriptors.data(),
-                              descriptors.size(), aclnn.describe_flat(out)),
-              aclnnAddNCustom);
+    for (const at::Tensor& input : inputs) descriptors.push_back(call.describe_flat(input));
+    call.run(ACLNN(AddN), descriptors.data(), descriptors.size(), call.describe_flat(out));
   }
-  return out;
 }
 
 }  // namespace
 
 TORCH_LIBRARY_IMPL(torch_ascend_ops, PrivateUse1, m) {
-  m.impl(kName, TORCH_FN(on_npu));
+  npu::Kernel<AddN, find_obstacle, fill>::register_in(m);
 }
 
 }  // namespace torch_ascend_ops::add_n

@@ -1,25 +1,21 @@
 #include "ops/add_n/op.h"
 
-#include <torch/csrc/autograd/custom_function.h>
-#include <torch/library.h>
+#include <ATen/TensorSubclassLikeUtils.h>
 
-#include "common/fallback.h"
+#include "common/derivatives.h"
+#include "cpu/definition.h"
 #include "cpu/elementwise.h"
 #include "ops/add_n/cpu_kernel.h"
 
 namespace torch_ascend_ops::add_n {
 namespace {
 
-using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
-
 constexpr int64_t kBytesReadPerThread = 1 << 18;
 
 // Inputs are added this many at a time: the prefetcher follows only a few streams.
 constexpr size_t kGroup = 8;
 
-at::Tensor on_cpu(at::TensorList tensors) {
-  at::Tensor out = checked_output(tensors);
+void fill(const at::Tensor& out, at::TensorList tensors) {
   const auto order = memory_order(out);
   c10::SmallVector<BlockReader, kGroup> readers;
   for (const at::Tensor& tensor : tensors) readers.emplace_back(tensor, order);
@@ -47,41 +43,32 @@ at::Tensor on_cpu(at::TensorList tensors) {
            .out = last ? out_data + begin * element_size : nullptr});
     }
   });
-  return out;
 }
 
-at::Tensor elsewhere(at::TensorList tensors) {
-  check(tensors);
-  return run_elsewhere(kName, tensors[0].device(), on_cpu, tensors);
-}
-
-struct AddN : torch::autograd::Function<AddN> {
-  static at::Tensor forward(AutogradContext* context, at::TensorList tensors) {
-    context->saved_data["count"] = static_cast<int64_t>(tensors.size());
-    return call_below_autograd(call, tensors);
-  }
-
+struct AddNBackward : torch::autograd::Function<AddNBackward> {
   static variable_list backward(AutogradContext* context, const variable_list& grads) {
     return variable_list(context->saved_data["count"].toInt(), grads[0]);
   }
 };
 
 at::Tensor with_autograd(at::TensorList tensors) {
-  check(tensors);  // Fake tensors show their devices only here: the meta kernel sees all as meta.
-  return std::any_of(tensors.begin(), tensors.end(), needs_derivative)
-             ? AddN::apply(tensors)
-             : call_below_autograd(call, tensors);
+  // Fake tensors show their devices only here: the meta kernel sees all as meta.
+  if (at::areAnyTensorSubclassLike(tensors)) AddN::check(tensors);
+  at::Tensor out = AddN::call_below_autograd(tensors);
+  record<AddNBackward>(out, tensors,
+                       [&](auto& context) { context.saved_data["count"] = std::ssize(tensors); });
+  variable_list changes;
+  for (const at::Tensor& tensor : tensors) {
+    if (at::Tensor change = tangent(tensor); change.defined()) changes.push_back(std::move(change));
+  }
+  if (!changes.empty()) set_tangent(out, AddN::call(changes));
+  return out;
 }
 
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
-  m.def("add_n(Tensor[] tensors) -> Tensor", {at::Tag::pt2_compliant_tag});
-  m.impl(kName, c10::kCPU, TORCH_FN(on_cpu));
-  m.impl(kName, c10::kMeta, TORCH_FN(checked_output));
-  // This also receives the empty list, which has no device to dispatch on.
-  m.impl(kName, c10::DispatchKey::CompositeExplicitAutograd, TORCH_FN(elsewhere));
-  m.impl(kName, c10::DispatchKey::Autograd, TORCH_FN(with_autograd));
+  Definition<AddN, fill>::define(m, "Tensor[] tensors", TORCH_FN(with_autograd));
 }
 
 }  // namespace torch_ascend_ops::add_n

@@ -1,9 +1,4 @@
-#include <torch/library.h>
-
-#include "common/fallback.h"
-#include "npu/call.h"
-#include "npu/routing.h"
-#include "npu/tensors.h"
+#include "npu/kernel.h"
 #include "ops/bincount/aclnn.h"
 #include "ops/bincount/device_dtypes.h"
 #include "ops/bincount/op.h"
@@ -17,54 +12,51 @@ at::Tensor dense(const at::Tensor& input) {
   return plain.is_non_overlapping_and_dense() ? plain : plain.contiguous();
 }
 
-at::Tensor on_npu(const at::Tensor& input, const Weights& weights, c10::SymInt bins, Dim dim) {
-  checked_shape(input, weights, bins, dim);
-  auto reason = npu::obstacle(input.scalar_type(), kDeviceIdDtypes);
-  if (!reason && has_weights(weights))
-    reason = npu::dtype_obstacle(weights->scalar_type(), kDeviceWeightDtypes);
-  if (reason) return run_on_cpu(kName, *reason, input.device(), call, input, weights, bins, dim);
+npu::Obstacle find_obstacle(const at::Tensor& input, const Weights& weights, c10::SymInt, Dim) {
+  const npu::Obstacle reason = npu::obstacle(input.scalar_type(), kDeviceIdDtypes);
+  if (reason || !has_weights(weights)) return reason;
+  return npu::dtype_obstacle(weights->scalar_type(), kDeviceWeightDtypes);
+}
 
-  npu::Call aclnn("aclnnBincountCustom", input.device());
-  at::Tensor out = checked_output(input, weights, bins, dim);
+void fill(const at::Tensor& out, const at::Tensor& input, const Weights& weights, c10::SymInt,
+          Dim dim) {
   const auto counted = counted_dim(input, dim);
   const at::Tensor ids = counted ? npu::in_base_format(input).contiguous() : dense(input);
   const at::Tensor addends =
       has_weights(weights) ? npu::laid_out_like(*weights, ids) : at::Tensor();
 
-  // Three dimensions at most, whatever the rank.
-  const auto describe = [&](const at::Tensor& tensor) -> aclTensor* {
-    if (!tensor.defined()) return nullptr;
-    if (!counted) return aclnn.describe(tensor, {1, tensor.numel()});
-    const auto sizes = tensor.sizes();
-    return aclnn.describe(tensor,
-                          {c10::multiply_integers(sizes.slice(0, *counted)), sizes[*counted],
-                           c10::multiply_integers(sizes.slice(*counted + 1))});
+  npu::Call call;
+  const auto describe = [&](const at::Tensor& tensor) {
+    return tensor.defined() ? call.describe(tensor, three_sizes(tensor, counted)) : nullptr;
   };
-  aclnn.run(std::bind_front(aclnnBincountCustomGetWorkspaceSize, describe(ids), describe(addends),
-                            1, describe(out)),
-            aclnnBincountCustom);
-  return out;
+  call.run(ACLNN(Bincount), describe(ids), describe(addends), 1, describe(out));
 }
 
-at::Tensor bins_on_npu(const at::Tensor& input, c10::SymInt minlength) {
-  check_ids(input);
-  if (const auto reason = npu::obstacle(input.scalar_type(), kDeviceIdDtypes)) {
-    return run_on_cpu(kName, *reason, input.device(), call_bins, input, minlength);
-  }
-  npu::Call aclnn("aclnnBincountBinsCustom", input.device());
-  at::Tensor out = checked_bins_output(input, minlength);
+void fill_bins(const at::Tensor& out, const at::Tensor& input, c10::SymInt minlength) {
   const at::Tensor ids = dense(input);
-  aclnn.run(std::bind_front(aclnnBincountBinsCustomGetWorkspaceSize, aclnn.describe_flat(ids),
-                            minlength.expect_int(), aclnn.describe_flat(out)),
-            aclnnBincountBinsCustom);
-  return out;
+  npu::Call call;
+  call.run(ACLNN(BincountBins), call.describe_flat(ids), minlength.expect_int(),
+           call.describe_flat(out));
+}
+
+// Stock operators keep the backward pass on the device, whatever the chip.
+at::Tensor gather(const at::Tensor& grad, const at::Tensor& input, Dim dim) {
+  Gather::check(grad, input, dim);
+  const Dim counted = counted_dim(input, dim);
+  const int64_t size = grad.size(counted.value_or(0));
+  if (size == 0) return grad.new_zeros(input.sizes());
+  const at::Tensor ids = (counted ? input : input.flatten()).to(at::kLong);
+  const at::Tensor skipped = ids.lt(0).logical_or(ids.ge(size));
+  const at::Tensor gathered = grad.gather(counted.value_or(0), ids.masked_fill(skipped, 0));
+  return gathered.masked_fill(skipped, 0).reshape(input.sizes()).contiguous();
 }
 
 }  // namespace
 
 TORCH_LIBRARY_IMPL(torch_ascend_ops, PrivateUse1, m) {
-  m.impl(kFixedName, TORCH_FN(on_npu));
-  m.impl(kBinsName, TORCH_FN(bins_on_npu));
+  npu::Kernel<Bincount, find_obstacle, fill>::register_in(m);
+  npu::Kernel<BinsNeeded, npu::kNeedsDtype<kDeviceIdDtypes>, fill_bins>::register_in(m);
+  m.impl(Gather::kName, TORCH_FN(gather));
 }
 
 }  // namespace torch_ascend_ops::bincount

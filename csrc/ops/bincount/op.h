@@ -1,24 +1,16 @@
-// The rules of bincount that hold on every device.
-//
-// The public operator settles the number of bins and calls `_bincount`, whose shape is static.
-// Without a size it first calls `_bincount_bins`, which gives a 0-d int64 tensor: a negative id if
-// there is one, else max(largest id + 1, minlength), saturated.
+// The rules of bincount that hold on every device. The public operator, in public.cpp, settles the
+// number of bins and calls these, whose shapes are static.
 #pragma once
-
-#include <ATen/ops/empty.h>
 
 #include <optional>
 
-#include "common/checks.h"
-#include "common/dispatch.h"
+#include "common/operator.h"
 #include "ops/bincount/dtypes.h"
 #include "ops/bincount/limits.h"
 
 namespace torch_ascend_ops::bincount {
 
-constexpr char kName[] = "bincount";
-constexpr char kFixedName[] = "_bincount";
-constexpr char kBinsName[] = "_bincount_bins";
+constexpr char kBincount[] = "bincount";
 
 using Dim = std::optional<int64_t>;
 using Weights = std::optional<at::Tensor>;
@@ -28,23 +20,23 @@ inline bool has_weights(const Weights& weights) {
 }
 
 inline void check_ids(const at::Tensor& input) {
-  check_tensor(kName, {input, "input"}, kIdDtypes);
+  check_tensor(kBincount, {input, "input"}, kIdDtypes);
 }
 
-inline void check(const at::Tensor& input, const Weights& weights, Dim dim) {
+inline void check_inputs(const at::Tensor& input, const Weights& weights, Dim dim) {
   check_ids(input);
   if (has_weights(weights)) {
-    check_tensor(kName, {*weights, "weights"}, kWeightDtypes);
-    check_same_device_and_shape(kName, {*weights, "weights"}, {input, "input"});
+    check_tensor(kBincount, {*weights, "weights"}, kWeightDtypes);
+    check_same_device_and_shape(kBincount, {*weights, "weights"}, {input, "input"});
   }
   const int64_t rank = std::max<int64_t>(input.dim(), 1);
-  TORCH_CHECK_VALUE(!dim || (-rank <= *dim && *dim < rank), kName, ": dim is ", *dim,
+  TORCH_CHECK_VALUE(!dim || (-rank <= *dim && *dim < rank), kBincount, ": dim is ", *dim,
                     ", but must be in [", -rank, ", ", rank - 1, "] for an input of shape ",
                     input.sym_sizes());
 }
 
 inline void check_not_negative(const char* name, const c10::SymInt& value) {
-  TORCH_CHECK_VALUE(value.sym_ge(0).expect_true(__FILE__, __LINE__), kName, ": ", name, " is ",
+  TORCH_CHECK_VALUE(value.sym_ge(0).expect_true(__FILE__, __LINE__), kBincount, ": ", name, " is ",
                     value, ", but must not be negative");
 }
 
@@ -54,49 +46,76 @@ inline Dim counted_dim(const at::Tensor& input, Dim dim) {
   return c10::maybe_wrap_dim(*dim, input.dim());
 }
 
-inline c10::SymDimVector checked_shape(const at::Tensor& input, const Weights& weights,
-                                       const c10::SymInt& bins, Dim dim) {
-  check(input, weights, dim);
-  check_not_negative("size, or without it an id in input,", bins);
-  c10::SymDimVector shape{bins};
-  if (const auto counted = counted_dim(input, dim)) {
-    shape.assign(input.sym_sizes().begin(), input.sym_sizes().end());
-    shape[*counted] = bins;
+// `tensor` as [outer, counted, inner], whatever its rank.
+inline std::array<int64_t, 3> three_sizes(const at::Tensor& tensor, Dim counted) {
+  if (!counted) return {1, tensor.numel(), 1};
+  const auto sizes = tensor.sizes();
+  return {c10::multiply_integers(sizes.slice(0, *counted)), sizes[*counted],
+          c10::multiply_integers(sizes.slice(*counted + 1))};
+}
+
+struct Bincount : Operator<Bincount, const at::Tensor&, const Weights&, c10::SymInt, Dim> {
+  static constexpr char kName[] = "_bincount";
+  static constexpr const char* kPublicName = kBincount;
+  static constexpr bool kHasOut = true;
+
+  static Result check(const at::Tensor& input, const Weights& weights, const c10::SymInt& bins,
+                      Dim dim) {
+    check_inputs(input, weights, dim);
+    check_not_negative("size, or without it an id in input,", bins);
+    c10::SymDimVector shape{bins};
+    if (const auto counted = counted_dim(input, dim)) {
+      shape.assign(input.sym_sizes().begin(), input.sym_sizes().end());
+      shape[*counted] = bins;
+    }
+    // A symbolic size is checked when the graph runs. A guard would bound every dynamic batch.
+    double total = 1;
+    for (const c10::SymInt& size : shape) total *= size.maybe_as_int().value_or(0);
+    TORCH_CHECK_VALUE(total <= kMaxBins && bins.maybe_as_int().value_or(0) <= kMaxBins, kBincount,
+                      ": size, minlength or the largest id in input asks for a result of shape ",
+                      c10::SymIntArrayRef(shape), ", but the limit is ", kMaxBins, " bins in all");
+
+    c10::ScalarType dtype = at::kLong;
+    if (has_weights(weights)) {
+      kWeightDtypes.dispatch(weights->scalar_type(), [&]<typename Weight>() {
+        dtype = c10::CppTypeToScalarType<ResultOf<Weight>>::value;
+      });
+    }
+    return {input, dtype, std::move(shape)};
   }
-  // A symbolic size is checked when the graph runs. A guard here would bound every dynamic batch.
-  double total = 1;
-  for (const c10::SymInt& size : shape) total *= size.maybe_as_int().value_or(0);
-  TORCH_CHECK_VALUE(total <= kMaxBins && bins.maybe_as_int().value_or(0) <= kMaxBins, kName,
-                    ": size, minlength or the largest id in input asks for a result of shape ",
-                    c10::SymIntArrayRef(shape), ", but the limit is ", kMaxBins, " bins in all");
-  return shape;
-}
+};
 
-inline at::Tensor checked_output(const at::Tensor& input, const Weights& weights, c10::SymInt bins,
-                                 Dim dim) {
-  const auto shape = checked_shape(input, weights, bins, dim);
-  c10::ScalarType dtype = at::kLong;
-  if (has_weights(weights)) {
-    kWeightDtypes.dispatch(weights->scalar_type(), [&]<typename Weight>() {
-      dtype = c10::CppTypeToScalarType<ResultOf<Weight>>::value;
-    });
+// A 0-d int64 tensor: a negative id if there is one, else max(largest id + 1, minlength),
+// saturated.
+struct BinsNeeded : Operator<BinsNeeded, const at::Tensor&, c10::SymInt> {
+  static constexpr char kName[] = "_bincount_bins";
+  static constexpr const char* kPublicName = kBincount;
+
+  static Result check(const at::Tensor& input, const c10::SymInt& minlength) {
+    check_ids(input);
+    check_not_negative("minlength", minlength);
+    return {input, at::kLong, c10::SymDimVector()};
   }
-  return at::empty_symint(shape, input.options().dtype(dtype));
-}
+};
 
-inline at::Tensor checked_bins_output(const at::Tensor& input, c10::SymInt /*minlength*/) {
-  check_ids(input);
-  return at::empty({}, input.options().dtype(at::kLong));
-}
+// For each id, `grad` at its bin, or 0 if it has none. This and bincount are each other's gradient.
+struct Gather : Operator<Gather, const at::Tensor&, const at::Tensor&, Dim> {
+  static constexpr char kName[] = "_bincount_backward";
+  static constexpr const char* kPublicName = kBincount;
 
-inline at::Tensor call(const at::Tensor& input, const Weights& weights, c10::SymInt bins, Dim dim) {
-  static const auto op = find_operator<decltype(call)>(kFixedName);
-  return op.call(input, weights, std::move(bins), dim);
-}
+  static c10::SymInt bins(const at::Tensor& grad, const at::Tensor& input, Dim dim) {
+    return grad.sym_size(counted_dim(input, dim).value_or(0));
+  }
 
-inline at::Tensor call_bins(const at::Tensor& input, c10::SymInt minlength) {
-  static const auto op = find_operator<decltype(call_bins)>(kBinsName);
-  return op.call(input, std::move(minlength));
-}
+  static Result check(const at::Tensor& grad, const at::Tensor& input, Dim dim) {
+    check_inputs(input, std::nullopt, dim);
+    check_tensor(kName, {grad, "grad"}, kFloats);
+    check_same_device(kName, {grad, "grad"}, {input, "input"});
+    const Result counts = Bincount::check(input, std::nullopt, bins(grad, input, dim), dim);
+    TORCH_CHECK_VALUE(are_same(grad.sym_sizes(), counts.sizes()), kName, ": grad has shape ",
+                      grad.sym_sizes(), ", but must have that of the bins, ", counts.sizes());
+    return {input, grad.scalar_type(), c10::SymDimVector(input.sym_sizes())};
+  }
+};
 
 }  // namespace torch_ascend_ops::bincount

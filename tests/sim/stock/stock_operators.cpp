@@ -44,6 +44,7 @@ const std::set<std::string> kLeftToTorchNpu = {
     "aten::resize_as_",
     "aten::set_",
     "aten::_efficientzerotensor",
+    "aten::special_ndtri",  // It has no kernel there, which accelerate_torch is about.
 };
 
 bool is_npu(const at::Tensor& tensor) {

@@ -1,0 +1,74 @@
+// What every operator has on every device.
+//
+// Op derives from Operator<Op, its argument types...> and gives:
+//   kName         its name in torch.ops
+//   kPublicName   the name that users know it by, if that differs
+//   kHasOut       true if it can write into a given tensor
+//   check(...)    checks the arguments and returns a Result, from metadata alone
+#pragma once
+
+#include <ATen/core/LegacyTypeDispatch.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+
+#include <string>
+
+#include "common/checks.h"
+#include "common/fallback.h"
+#include "common/out.h"
+#include "common/result.h"
+
+namespace torch_ascend_ops {
+
+template <typename Signature>
+c10::TypedOperatorHandle<Signature> find_operator(const std::string& name) {
+  return c10::Dispatcher::singleton()
+      .findSchemaOrThrow(("torch_ascend_ops::" + name).c_str(), "")
+      .template typed<Signature>();
+}
+
+template <typename Op, typename... Arguments>
+struct Operator {
+  static constexpr const char* kPublicName = Op::kName;
+  static constexpr bool kHasOut = false;
+
+  // The private operator that fills a given tensor. It is never traced.
+  static std::string into_name() { return c10::str("_", Op::kPublicName, "_into"); }
+
+  static at::Tensor call(Arguments... arguments) {
+    static const auto op = find_operator<decltype(call)>(Op::kName);
+    return op.call(arguments...);
+  }
+
+  static at::Tensor call_below_autograd(Arguments... arguments) {
+    const at::AutoDispatchBelowADInplaceOrView guard;
+    return call(arguments...);
+  }
+
+  // Check the arguments first: once they are copied, a mix of devices no longer shows.
+  static at::Tensor call_on_cpu(const std::string& reason, c10::Device device,
+                                Arguments... arguments) {
+    announce_cpu_fallback(Op::kPublicName, reason);
+    const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
+    return call(to_cpu(arguments)...).to(device);
+  }
+
+  // Tracers see a plain call and a copy, so the `out` overloads need no rules of their own.
+  static at::Tensor& call_with_out(Arguments... arguments, at::Tensor& out) {
+    const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
+    const Result result = Op::check(arguments...);
+    const Inputs inputs = Inputs::among(arguments...);
+    check_out(Op::kPublicName, result, inputs, out);
+    if (any_is_wrapped(inputs, out)) {
+      const at::Tensor values = call(arguments...);
+      resize_out(Op::kPublicName, result, out);
+      return out.copy_(values);
+    }
+    static const auto into = find_operator<void(const at::Tensor&, Arguments...)>(into_name());
+    resize_out(Op::kPublicName, result, out);
+    into.call(out, arguments...);
+    out.unsafeGetTensorImpl()->bump_version();
+    return out;
+  }
+};
+
+}  // namespace torch_ascend_ops

@@ -1,0 +1,106 @@
+#include "common/out.h"
+
+#include <ATen/ExpandUtils.h>
+#include <ATen/MemoryOverlap.h>
+#include <ATen/TensorSubclassLikeUtils.h>
+#include <c10/core/GradMode.h>
+#include <c10/core/InferenceMode.h>
+
+#include <algorithm>
+
+#include "common/checks.h"
+#include "common/warning.h"
+
+namespace torch_ascend_ops {
+namespace {
+
+// From the first byte of a tensor with elements to just past its last.
+std::pair<uintptr_t, uintptr_t> extent(const at::Tensor& tensor) {
+  int64_t span = 1;
+  for (int64_t d = 0; d < tensor.dim(); ++d) span += (tensor.size(d) - 1) * tensor.stride(d);
+  const auto begin = reinterpret_cast<uintptr_t>(tensor.const_data_ptr());
+  return {begin, begin + span * tensor.element_size()};
+}
+
+bool are_same_elements(const at::Tensor& a, const at::Tensor& b) {
+  if (a.const_data_ptr() != b.const_data_ptr() || a.element_size() != b.element_size() ||
+      a.sizes() != b.sizes()) {
+    return false;
+  }
+  for (int64_t d = 0; d < a.dim(); ++d) {
+    if (a.size(d) > 1 && a.stride(d) != b.stride(d)) return false;
+  }
+  return true;
+}
+
+// Whether writing `out` might change what is still to be read from `input`.
+bool may_clobber(const Result& result, const at::Tensor& out, const at::Tensor& input) {
+  if (out.numel() == 0 || input.numel() == 0) return false;
+  const auto [out_begin, out_end] = extent(out);
+  const auto [begin, end] = extent(input);
+  return out_begin < end && begin < out_end && (result.shape || !are_same_elements(out, input));
+}
+
+bool needs_derivative(const at::Tensor* tensor) {
+  return (tensor->requires_grad() && c10::GradMode::is_enabled()) ||
+         tensor->_fw_grad(/*level=*/0).defined();
+}
+
+bool is_wrapped(const at::Tensor* tensor) {
+  return at::isTensorSubclassLike(*tensor) || !tensor->has_storage() || tensor->is_lazy() ||
+         tensor->is_xla();
+}
+
+}  // namespace
+
+bool any_is_wrapped(const Inputs& inputs, const at::Tensor& out) {
+  return is_wrapped(&out) || std::ranges::any_of(inputs, is_wrapped);
+}
+
+void check_out(const char* op, const Result& result, const Inputs& inputs, const at::Tensor& out) {
+  check_dense(op, {out, "out"});
+  TORCH_CHECK_TYPE(c10::canCast(result.dtype, out.scalar_type()), op, ": out has dtype ",
+                   dtype_name(out.scalar_type()), ", but must have one that ",
+                   dtype_name(result.dtype), " can be cast to");
+  TORCH_CHECK_VALUE(out.device() == result.model.device(), op, ": out is on ", out.device(),
+                    ", but must be on the device of the inputs, ", result.model.device());
+  TORCH_CHECK(!needs_derivative(&out) && std::ranges::none_of(inputs, needs_derivative), op,
+              ": out= does not support automatic differentiation, but an argument requires it");
+  if (any_is_wrapped(inputs, out)) return;
+
+  TORCH_CHECK(!out.is_inference() || c10::InferenceMode::is_enabled(), op,
+              ": out is an inference tensor, which can be written only in inference mode");
+  TORCH_CHECK(out.sym_sizes() != result.sizes() || out.numel() == 0 ||
+                  at::has_internal_overlap(out) != at::MemOverlap::Yes,
+              op, ": several elements of out share one place in memory");
+  for (const at::Tensor* input : inputs) {
+    // As in torch, tensors with gaps get the benefit of the doubt. They go by way of a copy.
+    const bool overlaps = out.is_non_overlapping_and_dense() &&
+                          input->is_non_overlapping_and_dense() && may_clobber(result, out, *input);
+    TORCH_CHECK(!overlaps && !(result.shape && out.is_same(*input)), op,
+                ": out shares memory with an input",
+                result.shape ? "" : ", and is not that very input");
+  }
+}
+
+void resize_out(const char* op, const Result& result, const at::Tensor& out) {
+  if (out.sym_sizes() == result.sizes()) return;
+  if (out.sym_numel() != 0) {
+    warn(c10::str(op, ": out has shape ", out.sym_sizes(), " and is resized to ", result.sizes(),
+                  ". To reuse a tensor without this warning, first call resize_(0) on it."));
+  }
+  out.resize__symint(result.sizes());
+  if (!result.shape && !is_wrapped(&out) && !result.model.is_contiguous()) {
+    out.as_strided_(out.sizes(), at::infer_dense_strides(out.sizes(), result.model.strides()));
+  }
+}
+
+bool can_fill(const Result& result, const Inputs& inputs, const at::Tensor& out) {
+  return out.device() == result.model.device() && out.scalar_type() == result.dtype &&
+         out.sym_sizes() == result.sizes() &&
+         (result.shape ? out.is_contiguous() : out.is_non_overlapping_and_dense()) &&
+         std::ranges::none_of(
+             inputs, [&](const at::Tensor* input) { return may_clobber(result, out, *input); });
+}
+
+}  // namespace torch_ascend_ops

@@ -1,0 +1,45 @@
+// torch's rules for `out=`.
+#pragma once
+
+#include <vector>
+
+#include "common/result.h"
+
+namespace torch_ascend_ops {
+
+// The tensors among the arguments of a call.
+class Inputs : public c10::SmallVector<const at::Tensor*, 8> {
+ public:
+  template <typename... Arguments>
+  static Inputs among(const Arguments&... arguments) {
+    Inputs inputs;
+    (inputs.add(arguments), ...);
+    return inputs;
+  }
+
+ private:
+  template <typename T>
+  void add(const T& /*not_a_tensor*/) {}
+  void add(const at::Tensor& tensor) {
+    if (tensor.defined()) push_back(&tensor);
+  }
+  void add(const std::optional<at::Tensor>& tensor) {
+    if (tensor) add(*tensor);
+  }
+  void add(at::TensorList tensors) {
+    for (const at::Tensor& tensor : tensors) add(tensor);
+  }
+};
+
+// Whether these are being traced, transformed or sharded, and so have no memory of their own.
+bool any_is_wrapped(const Inputs& inputs, const at::Tensor& out);
+
+// Throws if `out` breaks a rule. Changes nothing.
+void check_out(const char* op, const Result& result, const Inputs& inputs, const at::Tensor& out);
+
+void resize_out(const char* op, const Result& result, const at::Tensor& out);
+
+// Whether a kernel can fill `out` as it would a new result, with no copy.
+bool can_fill(const Result& result, const Inputs& inputs, const at::Tensor& out);
+
+}  // namespace torch_ascend_ops

@@ -1,0 +1,74 @@
+// Defines an operator from its checks and its CPU kernel.
+#pragma once
+
+#include <torch/library.h>
+
+#include "common/operator.h"
+
+namespace torch_ascend_ops {
+
+constexpr auto kComposite = c10::DispatchKey::CompositeImplicitAutograd;
+constexpr auto kEveryDevice = c10::DispatchKey::CompositeExplicitAutograd;
+
+template <typename... Parts>
+void define_schema(torch::Library& library, const Parts&... parts) {
+  library.def(c10::str(parts...).c_str(), {at::Tag::pt2_compliant_tag});
+}
+
+// Fill(out, arguments...) writes every element of a new, dense result.
+template <typename Op, auto Fill>
+class Definition;
+
+template <typename Op, typename... Arguments, void (*Fill)(const at::Tensor&, Arguments...)>
+class Definition<Op, Fill> {
+ public:
+  // `parameters` is as in a schema. Without `autograd`, the result has no derivative.
+  template <typename Autograd = torch::CppFunction>
+  static void define(torch::Library& library, const std::string& parameters,
+                     Autograd autograd = torch::CppFunction::makeFallthrough()) {
+    define_schema(library, Op::kName, "(", parameters, ") -> Tensor");
+    library.impl(Op::kName, c10::kCPU, TORCH_FN(on_cpu));
+    library.impl(Op::kName, c10::kMeta, TORCH_FN(on_meta));
+    library.impl(Op::kName, c10::DispatchKey::Autograd, std::move(autograd));
+    // This also receives an empty list of tensors, which has no device to dispatch on.
+    library.impl(Op::kName, kEveryDevice, TORCH_FN(elsewhere));
+    if constexpr (Op::kHasOut) {
+      const std::string into = Op::into_name();
+      define_schema(library, into, "(Tensor(a!) out, ", parameters, ") -> ()");
+      library.impl(into.c_str(), c10::kCPU, TORCH_FN(into_on_cpu));
+      library.impl(into.c_str(), kEveryDevice, TORCH_FN(into_by_copy));
+      library.impl(into.c_str(), c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
+    }
+    // A private operator leaves the overload to the public one that calls it.
+    if constexpr (Op::kHasOut && Op::kName[0] != '_') {
+      const std::string name = c10::str(Op::kName, ".out");
+      define_schema(library, name, "(", parameters, ", *, Tensor(a!) out) -> Tensor(a!)");
+      library.impl(name.c_str(), kComposite, TORCH_FN(Op::call_with_out));
+    }
+  }
+
+ private:
+  static at::Tensor on_cpu(Arguments... arguments) {
+    at::Tensor out = Op::check(arguments...).allocate();
+    Fill(out, arguments...);
+    return out;
+  }
+
+  static at::Tensor on_meta(Arguments... arguments) { return Op::check(arguments...).allocate(); }
+
+  static at::Tensor elsewhere(Arguments... arguments) {
+    const c10::Device device = Op::check(arguments...).model.device();
+    return Op::call_on_cpu(why_no_kernel(device), device, arguments...);
+  }
+
+  static void into_on_cpu(const at::Tensor& out, Arguments... arguments) {
+    const bool direct = can_fill(Op::check(arguments...), Inputs::among(arguments...), out);
+    (direct ? Fill : into_by_copy)(out, arguments...);
+  }
+
+  static void into_by_copy(const at::Tensor& out, Arguments... arguments) {
+    out.copy_(Op::call(arguments...));
+  }
+};
+
+}  // namespace torch_ascend_ops

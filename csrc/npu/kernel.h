@@ -1,0 +1,65 @@
+// Registers an operator's NPU kernel, with the routing that all of them share.
+#pragma once
+
+#include <c10/core/DeviceGuard.h>
+#include <torch/library.h>
+
+#include "common/operator.h"
+#include "npu/call.h"
+#include "npu/routing.h"
+#include "npu/tensors.h"
+
+namespace torch_ascend_ops::npu {
+
+// FindObstacle(arguments...) says why a call must go to the CPU, if it must. Fill(out,
+// arguments...) queues the writing of a dense result in a base format, on the current device.
+template <typename Op, auto FindObstacle, auto Fill>
+class Kernel;
+
+template <typename Op, auto FindObstacle, typename... Arguments,
+          void (*Fill)(const at::Tensor&, Arguments...)>
+class Kernel<Op, FindObstacle, Fill> {
+ public:
+  static void register_in(torch::Library& library) {
+    library.impl(Op::kName, TORCH_FN(run));
+    if constexpr (Op::kHasOut) library.impl(Op::into_name().c_str(), TORCH_FN(run_into));
+  }
+
+ private:
+  static at::Tensor run(Arguments... arguments) {
+    const Result result = Op::check(arguments...);
+    if (const Obstacle reason = FindObstacle(arguments...)) {
+      return Op::call_on_cpu(*reason, result.model.device(), arguments...);
+    }
+    const c10::DeviceGuard guard(result.model.device());
+    at::Tensor out = allocate_in_base_format(result);
+    if (out.numel() > 0) Fill(out, arguments...);
+    return out;
+  }
+
+  static void run_into(const at::Tensor& out, Arguments... arguments) {
+    if (can_fill(Op::check(arguments...), Inputs::among(arguments...), out) &&
+        !FindObstacle(arguments...) && has_base_format(out)) {
+      const c10::DeviceGuard guard(out.device());
+      if (out.numel() > 0) Fill(out, arguments...);
+    } else {
+      out.copy_(Op::call(arguments...));
+    }
+  }
+};
+
+// The FindObstacle of a kernel whose first argument decides.
+template <const auto& Accepted>
+constexpr auto kNeedsDtype =
+    [](const at::Tensor& first, const auto&...) { return obstacle(first.scalar_type(), Accepted); };
+
+// The Fill of an element-wise kernel.
+template <typename Prepare, typename... Tensors>
+void map(const Function<Prepare>& function, const at::Tensor& out, const Tensors&... inputs) {
+  [&](const auto&... plain) {
+    Call call;
+    call.run(function, call.describe_flat(plain)..., call.describe_flat(out));
+  }(laid_out_like(inputs, out)...);
+}
+
+}  // namespace torch_ascend_ops::npu

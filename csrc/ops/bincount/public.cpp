@@ -1,0 +1,113 @@
+// The overloads of bincount. They settle the number of bins.
+#include <ATen/TensorSubclassLikeUtils.h>
+
+#include <numeric>
+
+#include "cpu/definition.h"
+#include "ops/bincount/id_range.h"
+#include "ops/bincount/op.h"
+
+namespace torch_ascend_ops::bincount {
+namespace {
+
+using Size = std::optional<c10::SymInt>;
+
+// Saves the pass that finds the largest id, when a sample suggests that all are small: counts into
+// more bins than seem needed, and keeps the result if no id was skipped.
+std::optional<at::Tensor> count_in_one_pass(const at::Tensor& input, int64_t minlength) {
+  constexpr int64_t kGuess = 1024;
+  if (input.numel() < 64 * kGuess || minlength > kGuess || !ends_are_below(input, kGuess / 2)) {
+    return std::nullopt;
+  }
+  const at::Tensor padded = Bincount::call(input, std::nullopt, kGuess, std::nullopt);
+  const int64_t* const counts = padded.const_data_ptr<int64_t>();
+  if (std::reduce(counts, counts + kGuess) != input.numel()) return std::nullopt;
+  int64_t bins = kGuess;
+  while (bins > minlength && counts[bins - 1] == 0) --bins;
+  return padded.narrow(0, 0, bins).clone();
+}
+
+void check_options(const at::Tensor& input, const Weights& weights, const c10::SymInt& minlength,
+                   const Size& size, Dim dim) {
+  check_inputs(input, weights, dim);
+  check_not_negative("minlength", minlength);
+  TORCH_CHECK_VALUE(minlength.maybe_as_int().value_or(0) <= kMaxBins, kBincount, ": minlength is ",
+                    minlength, ", but the limit is ", kMaxBins, " bins");
+  if (!size) return;
+  TORCH_CHECK_VALUE(minlength.sym_eq(0).expect_true(__FILE__, __LINE__), kBincount,
+                    ": minlength is ", minlength, ", but must be 0 when size is given");
+  check_not_negative("size", *size);
+}
+
+c10::SymInt settle_bins(const at::Tensor& input, const c10::SymInt& minlength, const Size& size) {
+  if (size) return *size;
+  if (input.sym_numel().maybe_as_int() == 0) return minlength;
+  // While tracing, item() gives an unbacked symbol.
+  c10::SymInt bins = BinsNeeded::call(input, minlength).item().toSymInt();
+  TORCH_CHECK_VALUE(bins.sym_ge(0).expect_true(__FILE__, __LINE__), kBincount,
+                    ": input holds the id ", bins,
+                    ", but ids must not be negative unless size is given");
+  return bins;
+}
+
+Size read_size(const at::Tensor& input, const at::Tensor& size) {
+  // torch.ops passes None to the tensor overloads as an undefined tensor.
+  if (!size.defined()) return std::nullopt;
+  check_ids(input);
+  check_tensor(kBincount, {size, "size"}, Dtypes<int32_t, int64_t>());
+  TORCH_CHECK_VALUE(size.dim() == 0, kBincount, ": size has shape ", size.sym_sizes(),
+                    ", but must be an int or a 0-d tensor");
+  TORCH_CHECK_VALUE(size.is_cpu() || size.device() == input.device(), kBincount, ": size is on ",
+                    size.device(), ", but must be on the CPU or on the device of input, ",
+                    input.device());
+  TORCH_CHECK_VALUE(!size.key_set().has(c10::DispatchKey::FuncTorchBatched), kBincount,
+                    ": size is batched, but must be the same for the whole batch");
+  return size.item().toSymInt();
+}
+
+at::Tensor count(const at::Tensor& input, const Weights& weights, c10::SymInt minlength, Size size,
+                 Dim dim) {
+  check_options(input, weights, minlength, size, dim);
+  const bool plain_cpu_tensor =
+      input.is_cpu() && !at::isTensorSubclassLike(input) && !input.is_neg();
+  if (plain_cpu_tensor && !size && !has_weights(weights) && !dim) {
+    if (auto counts = count_in_one_pass(input, minlength.expect_int())) return *counts;
+  }
+  return Bincount::call(input, weights, settle_bins(input, minlength, size), dim);
+}
+
+at::Tensor& count_out(const at::Tensor& input, const Weights& weights, c10::SymInt minlength,
+                      Size size, Dim dim, at::Tensor& out) {
+  check_options(input, weights, minlength, size, dim);
+  return Bincount::call_with_out(input, weights, settle_bins(input, minlength, size), dim, out);
+}
+
+at::Tensor with_tensor_size(const at::Tensor& input, const Weights& weights, c10::SymInt minlength,
+                            const at::Tensor& size, Dim dim) {
+  return count(input, weights, minlength, read_size(input, size), dim);
+}
+
+at::Tensor& with_tensor_size_out(const at::Tensor& input, const Weights& weights,
+                                 c10::SymInt minlength, const at::Tensor& size, Dim dim,
+                                 at::Tensor& out) {
+  return count_out(input, weights, minlength, read_size(input, size), dim, out);
+}
+
+}  // namespace
+
+TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
+  const auto define = [&](const char* name, const char* size, const char* ending, auto kernel) {
+    define_schema(m, name, "(Tensor input, Tensor? weights=None, SymInt minlength=0, *, ", size,
+                  ", int? dim=None", ending);
+    m.impl(name, kComposite, kernel);
+    m.impl(name, c10::DispatchKey::FuncTorchBatchedDecomposition, kernel);
+  };
+  const char* const with_out = ", Tensor(a!) out) -> Tensor(a!)";
+  // torch.ops tries overloads in this order, and would read any one-element tensor as an int.
+  define("bincount.tensor_size", "Tensor size", ") -> Tensor", TORCH_FN(with_tensor_size));
+  define("bincount", "SymInt? size=None", ") -> Tensor", TORCH_FN(count));
+  define("bincount.tensor_size_out", "Tensor size", with_out, TORCH_FN(with_tensor_size_out));
+  define("bincount.out", "SymInt? size=None", with_out, TORCH_FN(count_out));
+}
+
+}  // namespace torch_ascend_ops::bincount

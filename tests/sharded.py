@@ -1,0 +1,63 @@
+"""DTensor on two gloo ranks. Run by torchrun; each rank prints "ok"."""
+
+import pytest
+import torch
+import torch.distributed as dist
+
+import torch_ascend_ops as ops
+
+# isort: split
+# After our package, which must then register its rules late.
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
+from torch.distributed.tensor.debug import CommDebugMode
+
+
+def check(function, tensors, placement, expected_placement, communicates=False):
+    leaves = [distribute_tensor(t.detach(), mesh, [placement]) for t in tensors]
+    for leaf, tensor in zip(leaves, tensors, strict=True):
+        leaf.requires_grad_(tensor.requires_grad)
+    with CommDebugMode() as communication:
+        result = function(*leaves)
+    assert (communication.get_total_counts() > 0) == communicates
+    assert result.placements == (expected_placement,)
+    expected = function(*tensors)
+    torch.testing.assert_close(result.full_tensor(), expected)
+    if expected.requires_grad:
+        (gradient,) = torch.autograd.grad(result.full_tensor().square().sum(), leaves[-1])
+        (wanted,) = torch.autograd.grad(expected.square().sum(), tensors[-1])
+        torch.testing.assert_close(gradient.full_tensor(), wanted)
+
+
+def main():
+    torch.manual_seed(0)
+    ids, p = torch.randint(-1, 6, (5, 7)), torch.rand(5, 7, dtype=torch.float64).requires_grad_()
+    for placement in Replicate(), Shard(0), Shard(1):
+        check(ops.population_count, [ids], placement, placement)
+        check(ops.ndtri, [p], placement, placement)
+        check(lambda p: ops.add_n([p, p, p]), [p], placement, placement)
+        check(lambda p: ops.add_n([p, p], out=p * 0), [p.detach()], placement, placement)
+        for size, dim in (4, None), (5, None), (4, 0), (4, -1):
+            splits_bins = placement.is_shard() and (dim is None or dim % 2 == placement.dim)
+
+            def count(*tensors, size=size, dim=dim):
+                return ops.bincount(*tensors, size=size, dim=dim)
+
+            for tensors in [ids], [ids, p]:
+                check(count, tensors, placement, Partial() if splits_bins else placement)
+    check(ops.bincount, [ids.abs()], Shard(0), Partial(), communicates=True)
+    with pytest.raises(ValueError, match="input holds the id -1"):
+        ops.bincount(distribute_tensor(torch.tensor([-1, 9]), mesh, [Shard(0)]))
+
+    partial = DTensor.from_local(torch.full((4,), 0.125 + dist.get_rank() / 4), mesh, [Partial()])
+    with CommDebugMode() as communication:
+        total = ops.add_n([partial, partial])
+    assert (total.placements, communication.get_total_counts()) == ((Partial(),), 0)
+    assert total.full_tensor().tolist() == [1] * 4
+    assert ops.ndtri(partial).full_tensor().tolist() == [0] * 4
+    print("ok")
+
+
+if __name__ == "__main__":
+    mesh = dist.init_device_mesh("cpu", (2,))
+    main()
+    dist.destroy_process_group()

@@ -1,0 +1,114 @@
+"""torch.compile and torch.export."""
+
+import pytest
+import torch
+from calls import STATIC, make_floats, make_ids
+from support import assert_identical
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
+
+import torch_ascend_ops as ops
+
+
+@pytest.fixture(autouse=True)
+def _fresh_compiler():
+    torch.compiler.reset()
+
+
+def compile_for(device, function):
+    """Inductor generates NPU code with CANN's compilers, which the simulator does not have."""
+    backend = "inductor" if device.type == "cpu" else "aot_eager"
+    return torch.compile(function, fullgraph=True, dynamic=True, backend=backend)
+
+
+class AllOperators(torch.nn.Module):
+    def forward(self, ids, p, size):
+        weights = ops.add_n([ops.ndtri(p), p])
+        return (
+            ops.bincount(ops.population_count(ids), weights, size=3, dim=1),
+            ops.bincount(ids, weights, minlength=2),
+            ops.bincount(ids, size=size),
+        )
+
+
+def test_a_saved_export_gives_the_eager_results(device, tmp_path):
+    def inputs(rows, size):
+        return make_ids((rows, 5), device), make_floats((rows, 5), device), torch.tensor(size)
+
+    rows = {0: torch.export.Dim("rows")}
+    program = torch.export.export(AllOperators(), inputs(4, 3), dynamic_shapes=(rows, rows, None))
+    torch.export.save(program, tmp_path / "program.pt2")
+    other = inputs(7, 9)
+    results = torch.export.load(tmp_path / "program.pt2").module()(*other)
+    for result, expected in zip(results, AllOperators()(*other), strict=True):
+        assert_identical(result, expected)
+
+
+@pytest.mark.parametrize("name", STATIC)
+def test_tracers_see_through_the_python_functions(device, name):
+    op, make = STATIC[name]
+    tensor = make((3, 4), device)
+    compiled = torch.compile(op, fullgraph=True, dynamic=True, backend="aot_eager")
+    for traced in torch.fx.symbolic_trace(lambda x: op(x)), compiled:
+        assert_identical(traced(tensor), op(tensor))
+
+
+def test_a_compiled_size_stays_symbolic(device):
+    compiled = torch.compile(
+        lambda ids: ops.bincount(ids, size=len(ids)), fullgraph=True, dynamic=True, backend="eager"
+    )
+    compiled(torch.arange(3, device=device))
+    with torch.compiler.set_stance("fail_on_recompile"):
+        assert compiled(torch.arange(5, device=device)).tolist() == [1] * 5
+
+
+def test_forward_and_backward_compile_once_for_all_lengths(device):
+    def function(ids, p):
+        weights = ops.add_n([ops.ndtri(p), p])
+        bins = ops.bincount(ops.population_count(ids), weights, size=8)
+        return ops.add_n(bins.unbind()), bins, ops.bincount(ids, weights)
+
+    def results_and_gradient(function, ids, p):
+        results = function(ids, p)
+        return *results, *torch.autograd.grad(results, p, [r.detach() for r in results])
+
+    compiled = compile_for(device, function)
+    for length, stance in (9, "default"), (300, "fail_on_recompile"), (0, "default"):
+        inputs = make_ids((length,), device), make_floats((length,), device).requires_grad_()
+        with torch.compiler.set_stance(stance):
+            actual = results_and_gradient(compiled, *inputs)
+        torch.testing.assert_close(actual, results_and_gradient(function, *inputs))
+
+
+def test_only_an_int_size_gives_a_static_shape(device):
+    inputs = make_ids((4, 5), device), make_floats((4, 5), device), torch.tensor(3)
+    program = torch.export.export(AllOperators(), inputs)
+    sized, *unsized = (node.meta["val"].shape for node in program.graph.output_node().args[0])
+    assert sized == (4, 3)
+    assert all(free_unbacked_symbols(shape) for shape in unsized)
+
+
+def test_out_compiles_and_exports(device):
+    class InPlace(torch.nn.Module):
+        def forward(self, ids, p, bins):
+            ops.add_n([ops.ndtri(p, out=torch.empty_like(p)), p], out=p)
+            return ops.bincount(ops.population_count(ids, out=ids), p, size=4, out=bins)
+
+    inputs = make_ids((7,), device), make_floats((7,), device), make_floats((4,), device)
+    exported = torch.export.export(InPlace(), inputs)
+    programs = [compile_for(device, InPlace()), exported.module()]
+    expected = [tensor.clone() for tensor in inputs]
+    InPlace()(*expected)
+    for program in *programs, exported.run_decompositions().module():
+        actual = [tensor.clone() for tensor in inputs]
+        torch.testing.assert_close([program(*actual), *actual], [expected[2], *expected])
+
+
+def test_compiled_autograd():
+    ids, p = make_ids((9,), "cpu"), make_floats((9,), "cpu").requires_grad_()
+
+    def loss():
+        return ops.bincount(ids, ops.add_n([ops.ndtri(p), p]), size=3).square().sum()
+
+    with torch._dynamo.compiled_autograd._enable(torch.compile(backend="aot_eager")):
+        loss().backward()
+    torch.testing.assert_close(p.grad, torch.autograd.grad(loss(), p)[0])

@@ -1,0 +1,67 @@
+"""Each example learns on the CPU, and runs on the NPU without leaving it."""
+
+import math
+import re
+
+import pytest
+from support import ROOT, run_python, torchrun
+
+EXAMPLES = ROOT / "examples"
+METRICS = {
+    "mixture_of_experts": "Test accuracy",
+    "gaussian_copula": "the copula",
+    "binary_codes": "learned codes",
+}
+
+
+def numbers(output, label):
+    return [float(word.rstrip("%")) for word in re.search(f"{label}: (.*)", output)[1].split()]
+
+
+def train(name, tmp_path, *options):
+    output = run_python(EXAMPLES / f"{name}.py", "--plot", tmp_path / "plot.png", *options)
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    return output
+
+
+def assert_experts_learn_and_even_out(output):
+    assert numbers(output, "Test accuracy")[0] > 0.88
+    assert max(numbers(output, "Load at first")) > 30
+    assert all(12 < share < 22 for share in numbers(output, "Load at last"))
+
+
+def test_quickstart(tmp_path):
+    output = run_python(EXAMPLES / "quickstart.py", cwd=tmp_path)
+    assert "[178, 182, 177, 183, 181, 182, 181, 179, 174, 180]" in output
+    assert float(re.search(r"([\d.]+)% of the time", output)[1]) > 90
+
+
+def test_mixture_of_experts(tmp_path):
+    assert_experts_learn_and_even_out(train("mixture_of_experts", tmp_path, "--device=cpu"))
+
+
+def test_mixture_of_experts_on_two_ranks():
+    script = EXAMPLES / "mixture_of_experts.py"
+    assert_experts_learn_and_even_out(torchrun(script, "--device=cpu", "--backend=aot_eager"))
+
+
+def test_gaussian_copula(tmp_path):
+    output = train("gaussian_copula", tmp_path, "--device=cpu")
+    assert numbers(output, "the copula")[0] > numbers(output, "plain Gaussian")[0] + 1
+
+
+def test_binary_codes(tmp_path):
+    output = train("binary_codes", tmp_path, "--device=cpu")
+    assert numbers(output, "learned codes")[0] > numbers(output, "random codes")[0] + 0.03
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("name", METRICS)
+def test_a_few_steps_on_the_default_device_in_strict_mode(name):
+    program = f"""if True:
+        import runpy, ascend_sim
+        runpy.run_module("{name}", run_name="__main__")
+        assert ascend_sim.counters()["launches"] > 0
+    """
+    output = run_python("-c", program, "--steps=3", cwd=EXAMPLES, TORCH_ASCEND_OPS_STRICT="1")
+    assert math.isfinite(numbers(output, METRICS[name])[0])
