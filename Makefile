@@ -23,7 +23,8 @@ test-slow: build $(VENV)/.group-test
 	$(BIN)/pytest -s -m 'slow and not npu'
 	$(BIN)/python tests/run_on_npu.py --slow -s
 
-bench: build $(VENV)/.group-test
+bench: build
+	$(PIP) install --quiet --no-build-isolation --editable '.[bench]'
 	$(BIN)/python benchmarks/cpu.py
 
 lint: $(VENV)/.group-lint

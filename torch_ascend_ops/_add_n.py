@@ -2,11 +2,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from ._arguments import require_tensor
 from ._batching import register_elementwise_vmap
+from ._loader import direct_call
 from ._sharding import Placements, elementwise, register_sharding
 
+_direct = direct_call("add_n")
 _op = torch.ops.torch_ascend_ops.add_n
 
 
@@ -28,6 +31,8 @@ def add_n(tensors: list[Tensor] | tuple[Tensor, ...], *, out: Tensor | None = No
         >>> ops.add_n([torch.tensor([1, 2]), torch.tensor([10, 20]), torch.tensor([100, 200])])
         tensor([111, 222])
     """
+    if out is None and not is_dynamo_compiling() and (done := _direct(tensors)) is not None:
+        return done
     if not isinstance(tensors, list | tuple):
         raise TypeError(f"add_n: tensors must be a list or tuple, but got {type(tensors).__name__}")
     for position, tensor in enumerate(tensors):

@@ -2,12 +2,15 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from ._arguments import as_int, require_tensor
 from ._batching import batch_first
+from ._loader import direct_call
 from ._sharding import Placements, register_sharding
 
 _ops: Any = torch.ops.torch_ascend_ops
+_direct = direct_call("bincount")
 _Dims = tuple[int | None, ...]
 
 
@@ -42,6 +45,12 @@ def bincount(
         tensor([[1, 0, 2],
                 [0, 1, 0]])
     """
+    if (
+        out is None
+        and not is_dynamo_compiling()
+        and (done := _direct(input, weights, minlength, size, dim)) is not None
+    ):
+        return done
     require_tensor("bincount", "input", input)
     if weights is not None:
         require_tensor("bincount", "weights", weights)

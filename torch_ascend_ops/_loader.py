@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
@@ -52,3 +53,6 @@ def _load_npu() -> str:
 extension = _load()
 npu_problem = _load_npu()
 extension.set_npu_problem(npu_problem)
+
+# The fast path of the Python functions: see csrc/direct_call.h. Dynamo cannot trace it.
+direct_call: Callable[[str], Callable[..., torch.Tensor | None]] = extension.direct_call

@@ -1,10 +1,13 @@
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from ._arguments import require_tensor
 from ._batching import register_elementwise_vmap
+from ._loader import direct_call
 from ._sharding import elementwise, register_sharding
 
+_direct = direct_call("ndtri")
 _op = torch.ops.torch_ascend_ops.ndtri
 
 
@@ -25,6 +28,8 @@ def ndtri(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         >>> ops.ndtri(torch.tensor([0.0, 0.025, 0.5, 0.975]))
         tensor([   -inf, -1.9600,  0.0000,  1.9600])
     """
+    if out is None and not is_dynamo_compiling() and (done := _direct(input)) is not None:
+        return done
     require_tensor("ndtri", "input", input)
     if out is not None:
         require_tensor("ndtri", "out", out)

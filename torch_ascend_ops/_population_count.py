@@ -1,10 +1,13 @@
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from ._arguments import require_tensor
 from ._batching import register_elementwise_vmap
+from ._loader import direct_call
 from ._sharding import elementwise, register_sharding
 
+_direct = direct_call("population_count")
 _op = torch.ops.torch_ascend_ops.population_count
 
 
@@ -24,6 +27,8 @@ def population_count(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         >>> ops.population_count(torch.tensor([-1, 0, 7], dtype=torch.int8))
         tensor([8, 0, 3], dtype=torch.uint8)
     """
+    if out is None and not is_dynamo_compiling() and (done := _direct(input)) is not None:
+        return done
     require_tensor("population_count", "input", input)
     if out is not None:
         require_tensor("population_count", "out", out)

@@ -63,9 +63,15 @@ struct Operator {
       resize_out(Op::kPublicName, result, out);
       return out.copy_(values);
     }
-    static const auto into = find_operator<void(const at::Tensor&, Arguments...)>(into_name());
+    static const auto into =
+        find_operator<const at::Tensor&(const at::Tensor&, Arguments...)>(into_name());
     resize_out(Op::kPublicName, result, out);
-    into.call(out, arguments...);
+    // torch_npu's copies ignore these lazy bits on their target, so write what lies beneath.
+    at::Tensor stored = out.is_conj() ? out.conj() : out;
+    if (out.is_neg()) stored = stored._neg_view();
+    into.call(stored, arguments...);
+    if (out.is_conj()) stored.conj_physical_();
+    if (out.is_neg()) stored.neg_();
     out.unsafeGetTensorImpl()->bump_version();
     return out;
   }

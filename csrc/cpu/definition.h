@@ -4,6 +4,7 @@
 #include <torch/library.h>
 
 #include "common/operator.h"
+#include "cpu/allocation.h"
 
 namespace torch_ascend_ops {
 
@@ -34,7 +35,7 @@ class Definition<Op, Fill> {
     library.impl(Op::kName, kEveryDevice, TORCH_FN(elsewhere));
     if constexpr (Op::kHasOut) {
       const std::string into = Op::into_name();
-      define_schema(library, into, "(Tensor(a!) out, ", parameters, ") -> ()");
+      define_schema(library, into, "(Tensor(a!) out, ", parameters, ") -> Tensor(a!)");
       library.impl(into.c_str(), c10::kCPU, TORCH_FN(into_on_cpu));
       library.impl(into.c_str(), kEveryDevice, TORCH_FN(into_by_copy));
       library.impl(into.c_str(), c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
@@ -49,7 +50,7 @@ class Definition<Op, Fill> {
 
  private:
   static at::Tensor on_cpu(Arguments... arguments) {
-    at::Tensor out = Op::check(arguments...).allocate();
+    at::Tensor out = allocate(Op::check(arguments...));
     Fill(out, arguments...);
     return out;
   }
@@ -61,13 +62,16 @@ class Definition<Op, Fill> {
     return Op::call_on_cpu(why_no_kernel(device), device, arguments...);
   }
 
-  static void into_on_cpu(const at::Tensor& out, Arguments... arguments) {
-    const bool direct = can_fill(Op::check(arguments...), Inputs::among(arguments...), out);
-    (direct ? Fill : into_by_copy)(out, arguments...);
+  static const at::Tensor& into_on_cpu(const at::Tensor& out, Arguments... arguments) {
+    if (!can_fill(Op::check(arguments...), Inputs::among(arguments...), out)) {
+      return into_by_copy(out, arguments...);
+    }
+    Fill(out, arguments...);
+    return out;
   }
 
-  static void into_by_copy(const at::Tensor& out, Arguments... arguments) {
-    out.copy_(Op::call(arguments...));
+  static const at::Tensor& into_by_copy(const at::Tensor& out, Arguments... arguments) {
+    return out.copy_(Op::call(arguments...));
   }
 };
 

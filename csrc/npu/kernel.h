@@ -37,14 +37,14 @@ class Kernel<Op, FindObstacle, Fill> {
     return out;
   }
 
-  static void run_into(const at::Tensor& out, Arguments... arguments) {
+  static const at::Tensor& run_into(const at::Tensor& out, Arguments... arguments) {
     if (can_fill(Op::check(arguments...), Inputs::among(arguments...), out) &&
         !FindObstacle(arguments...) && has_base_format(out)) {
       const c10::DeviceGuard guard(out.device());
       if (out.numel() > 0) Fill(out, arguments...);
-    } else {
-      out.copy_(Op::call(arguments...));
+      return out;
     }
+    return out.copy_(Op::call(arguments...));
   }
 };
 
