@@ -6,22 +6,25 @@ VENV ?= .venv
 
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip
-CXX_FILES := $(shell find csrc tests -name '*.cpp' -o -name '*.[ch]')
+CXX_FILES := $(shell find benchmarks csrc tests -name '*.cpp' -o -name '*.[ch]')
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-slow bench lint format build
+.PHONY: demo test test-slow sanitize bench lint format build
 .DELETE_ON_ERROR:
 
 demo: build $(VENV)/.group-examples
 	$(BIN)/python examples/quickstart.py
 
 test: build $(VENV)/.group-test
-	$(BIN)/pytest -m 'not slow and not npu'
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -n 2 --dist worksteal -m 'not slow and not npu'
 	$(BIN)/python tests/run_on_npu.py
 
 test-slow: build $(VENV)/.group-test
 	$(BIN)/pytest -s -m 'slow and not npu'
 	$(BIN)/python tests/run_on_npu.py --slow -s
+
+sanitize: $(VENV)/.group-build $(VENV)/.group-test
+	tools/sanitize.sh
 
 bench: build
 	$(PIP) install --quiet --no-build-isolation --editable '.[bench]'

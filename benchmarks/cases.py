@@ -22,6 +22,7 @@ class Case:
     ours: Callable[..., Any]
     peers: dict[str, Callable[..., Any]]
     tolerance: float = 0  # Relative and absolute. Peers are often the less accurate side.
+    has_limit: bool = True
 
 
 # A name, and a function that makes the case: all the inputs together would not fit in memory.
@@ -202,10 +203,10 @@ def _corners() -> Cases:
 
 
 def corners() -> Cases:
-    """The rest of the space, against stock torch."""
+    """The rest of the space, against stock torch alone."""
 
     def only_torch(make: Callable[[], Case]) -> Case:
         case = make()
-        return replace(case, peers={"torch": case.peers["torch"]})
+        return replace(case, peers={"torch": case.peers["torch"]}, has_limit=False)
 
     return ((name, partial(only_torch, make)) for name, make in _corners())

@@ -30,7 +30,8 @@ def measure(name: str, case: cases.Case) -> Times:
         theirs = libraries.as_float64(calls[library]())
         tolerance = case.tolerance
         np.testing.assert_allclose(ours, theirs, tolerance, tolerance, err_msg=f"{name}: {library}")
-    calls["Limit"] = plain_pass(case.inputs, result)
+    if case.has_limit:
+        calls["Limit"] = plain_pass(case.inputs, result)
     return microseconds(calls)
 
 

@@ -11,5 +11,5 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   module.attr("torch_version") = TORCH_VERSION;
   module.def("direct_call", make_direct_call);
   module.def("set_npu_problem", set_npu_problem);
-  module.def("instruction_set", [] { return kInstructionSetNames[instruction_set()]; });
+  module.def("instruction_set", instruction_set_name);
 }

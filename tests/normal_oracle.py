@@ -8,6 +8,10 @@ import scipy.special
 import torch
 from support import to_numpy, ulp
 
+# The largest errors that the CPU kernels may make.
+ULP = {torch.float16: 0.5, torch.bfloat16: 0.5, torch.float32: 2, torch.float64: 3}
+GRADIENT_ULP = {torch.float16: 0.51, torch.bfloat16: 0.51, torch.float32: 6, torch.float64: 6}
+
 
 def quantile(p):
     """In float64, which is exact for the purposes of any narrower dtype."""

@@ -265,6 +265,20 @@ def test_a_weight_gets_the_gradient_of_its_bin(device, id_dtype, dtype):
     assert_identical(weights.grad, torch.tensor([5, 0, math.inf, 0, 5, 0], dtype=dtype))
 
 
+@pytest.mark.parametrize("dim", [None, 0, 1, 2])
+def test_the_gradient_of_large_strided_inputs(device, dim):
+    ids = torch.randint(-1, 8, (53, 47, 41)).permute(2, 0, 1)
+    weights = torch.ones(ids.shape, device=device, requires_grad=True)
+    result = ops.bincount(ids.to(device), weights, size=7, dim=dim)
+    upstream = torch.rand(result.shape[::-1]).permute(*range(result.ndim)[::-1])
+    result.backward(upstream.to(device))
+    index = ids.numpy() % 7
+    taken = (
+        upstream.numpy()[index] if dim is None else np.take_along_axis(upstream.numpy(), index, dim)
+    )
+    assert_identical(weights.grad, torch.from_numpy(taken) * (ids == ids % 7))
+
+
 @pytest.mark.parametrize("size", [None, 0, 3])
 @pytest.mark.parametrize(
     ("shape", "dim"), [((), None), ((), 0), ((0,), 0), *[((2, 3, 2), d) for d in (None, 0, 1, -1)]]

@@ -1,6 +1,7 @@
-"""The examples in the docs, docstrings and examples/ run, and generated code is current."""
+"""The examples in the docs and docstrings run, and generated code is current."""
 
 import doctest
+import re
 
 import pytest
 import torch
@@ -8,10 +9,15 @@ from support import ROOT, run_python
 
 import torch_ascend_ops as ops
 
+PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 TEXTS = {name: getattr(ops, name).__doc__ for name in ops.__all__} | {
-    page: (ROOT / page).read_text().replace("```", "")
-    for page in ["README.md", "docs/operators.md"]
+    name: text.replace("```", "") for name, text in PAGES.items() if "```pycon" in text
 }
+
+
+def test_every_block_of_python_is_a_doctest():
+    languages = {tag for text in PAGES.values() for tag in re.findall(r"```(.*)\n", text)[::2]}
+    assert languages == {"pycon", "sh", "text"}
 
 
 @pytest.mark.parametrize("name", TEXTS)

@@ -1,5 +1,6 @@
 """What all operators have in common."""
 
+import itertools
 from functools import partial
 
 import pytest
@@ -7,6 +8,8 @@ import torch
 from calls import ELEMENTWISE, STATIC, make_floats, make_ids
 from support import assert_identical, threads
 from torch._subclasses import FakeTensorMode
+
+import torch_ascend_ops as ops
 
 raw = torch.ops.torch_ascend_ops
 
@@ -45,6 +48,32 @@ def test_the_memory_format_is_kept(device, name):
     for tensor in channels_last, make((3, 4), device).t():
         assert op(tensor).stride() == tensor.stride()
     assert op(channels_last[:, :, ::2]).is_contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.parametrize("dtype", [torch.int8, torch.bfloat16, torch.complex128], ids=str)
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
+def test_transposed_inputs_are_read_by_tiles(order, dtype):
+    a, b = torch.randint(50, (2, 67, 21, 531)).to(dtype)
+    back = torch.tensor(order).argsort().tolist()
+    b = b.permute(order).contiguous().permute(back)
+    assert_identical(ops.add_n([a, b, a]), a + b + a)
+    assert_identical(ops.add_n([b, a, b]), b + a + b)
+
+
+def test_subclasses_and_modes_see_the_call():
+    class Recorder(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            seen.append(function)
+            return function(*args, **kwargs or {})
+
+    class Subclass(torch.Tensor):
+        pass
+
+    seen, p = [], torch.rand(3)
+    with Recorder():
+        ops.ndtri(p)
+    assert seen == [raw.ndtri.default]
+    assert type(ops.add_n([p, p.as_subclass(Subclass)])) is Subclass
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (3, 0), (2, 3, 4)])

@@ -2,6 +2,7 @@
 
 import os
 import sysconfig
+import tarfile
 import venv
 from pathlib import Path
 
@@ -68,11 +69,18 @@ def without_isolation(source, python):
     return ["--no-build-isolation", source]
 
 
-SLOW_ROUTES = [from_folder, from_git, from_wheel, editable, without_isolation]
+def test_the_sdist_holds_all_that_is_needed_to_build_and_test(source):
+    tops = ["csrc", "tests", "tools", "torch_ascend_ops"]
+    needed = {
+        p.relative_to(source) for top in tops for p in (source / top).rglob("*") if p.is_file()
+    }
+    with tarfile.open(*from_sdist(source, None)) as archive:
+        assert needed <= {Path(*Path(name).parts[1:]) for name in archive.getnames()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "route", [from_sdist, *(pytest.param(route, marks=pytest.mark.slow) for route in SLOW_ROUTES)]
+    "route", [from_sdist, from_folder, from_git, from_wheel, editable, without_isolation]
 )
 def test_installs_for_the_torch_that_is_there(route, source, python, tmp_path):
     run(python, "-m", "pip", "install", "--no-cache-dir", *route(source, python))
@@ -132,8 +140,9 @@ def test_an_unsupported_torch_is_refused_and_not_replaced(source, python):
     ],
 )
 def test_a_binary_that_does_not_fit_gives_one_clear_error(source, binary, problem):
-    (source / "torch_ascend_ops" / binary).touch()
-    output = run_python("-c", "import torch_ascend_ops", cwd=source, succeeds=False)
+    # Renamed, or an editable install would supply its own binary.
+    ((source / "torch_ascend_ops").rename(source / "renamed") / binary).touch()
+    output = run_python("-c", "import renamed", cwd=source, succeeds=False)
     assert output.count("Traceback") == 1
     assert f"ImportError: torch_ascend_ops cannot run with torch {torch.__version__}" in output
     assert problem in output

@@ -23,8 +23,6 @@ from support import (
 
 import torch_ascend_ops as ops
 
-ULP = {torch.float16: 0.5, torch.bfloat16: 0.5, torch.float32: 2, torch.float64: 3}
-GRADIENT_ULP = {torch.float16: 0.51, torch.bfloat16: 0.51, torch.float32: 6, torch.float64: 6}
 # For the dtypes that have an NPU kernel. Its Ln, Sqrt and Div are good to only 1 ulp.
 NPU_ULP = {torch.float16: 1, torch.bfloat16: 1, torch.float32: 4}
 NPU_GRADIENT_ULP = {torch.float16: 1, torch.bfloat16: 1, torch.float32: 8}
@@ -57,7 +55,7 @@ def float64_errors(p):
 def bounds(device, dtype):
     if device.type == "npu" and dtype in NPU_ULP:
         return NPU_ULP[dtype], NPU_GRADIENT_ULP[dtype]
-    return ULP[dtype], GRADIENT_ULP[dtype]
+    return oracle.ULP[dtype], oracle.GRADIENT_ULP[dtype]
 
 
 def assert_within_bounds(device, dtype, value_error, gradient_error):

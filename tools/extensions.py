@@ -20,15 +20,11 @@ PACKAGE = "torch_ascend_ops"
 ACLNN_LIBRARY = f"{PACKAGE}.lib{PACKAGE}"
 
 # Each cpu_kernel.cpp is compiled once for each of these. The names are at::vec's. The portable
-# build comes first, because the linker keeps the first copy of an inline function.
+# build comes first, because the linker keeps the first copy of an inline function. On
+# aarch64 it is the only one, and at::vec makes it use NEON.
 INSTRUCTION_SETS = {"DEFAULT": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS["AVX2"] = ["-mavx2", "-mfma", "-mf16c"]
-    INSTRUCTION_SETS["AVX512"] = [
-        *INSTRUCTION_SETS["AVX2"],
-        *("-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"),
-        *("-Wno-uninitialized", "-Wno-maybe-uninitialized"),  # g++ 12 misreports its intrinsics.
-    ]
 
 FLAGS = [
     "-std=c++20",
@@ -37,6 +33,7 @@ FLAGS = [
     "-fopenmp",  # Without it at::parallel_for is serial.
     "-ffp-contract=off",  # The compiler must not fuse in one copy of a loop and not in another.
     "-fno-math-errno",  # Lets portable square roots be vectorised; changes no result.
+    "-fno-tree-ter",  # Keeps independent chains of arithmetic interleaved, as they are written.
     "-fwrapv",  # Integer sums wrap.
     "-fvisibility=hidden",
     "-Wall",

@@ -34,7 +34,7 @@ BlockReader::BlockReader(const at::TensorBase& tensor, at::IntArrayRef order)
 }
 
 template <int ElementSize>
-const void* BlockReader::read_strided(int64_t begin, int64_t count, Block& spare) const {
+const void* BlockReader::read_run(int64_t begin, int64_t count, std::byte* spare) const {
   const std::byte* row = data_;
   at::DimVector index;
   for (size_t d = 0; d < dimensions_.size(); ++d) {
@@ -47,7 +47,7 @@ const void* BlockReader::read_strided(int64_t begin, int64_t count, Block& spare
   int64_t column = index[0];
   if (step == ElementSize && column + count <= row_size) return row + column * step;
 
-  for (std::byte* to = spare.bytes;; column = 0) {
+  for (std::byte* to = spare;; column = 0) {
     const int64_t run = std::min(count, row_size - column);
     const std::byte* from = row + column * step;
     if (step == ElementSize) {
@@ -59,7 +59,7 @@ const void* BlockReader::read_strided(int64_t begin, int64_t count, Block& spare
     }
     to += run * ElementSize;
     count -= run;
-    if (count == 0) return spare.bytes;
+    if (count == 0) return spare;
 
     size_t d = 1;
     for (; ++index[d] == dimensions_[d].size; ++d) {
@@ -70,19 +70,49 @@ const void* BlockReader::read_strided(int64_t begin, int64_t count, Block& spare
   }
 }
 
-const void* BlockReader::read_strided(int64_t begin, int64_t count, Block& spare) const {
+template <int ElementSize>
+const void* BlockReader::read_tile(const Tile& tile, std::byte* spare) const {
+  const auto [begin, width, rows, pitch] = tile;
+  if (rows == 1) return read_run<ElementSize>(begin, width, spare);
+
+  if (transposed_row_length() == pitch &&
+      begin / pitch % dimensions_[1].size + rows <= dimensions_[1].size) {
+    const std::byte* from = data_;
+    int64_t rest = begin;
+    for (const auto [size, stride] : dimensions_) {
+      from += rest % size * stride;
+      rest /= size;
+    }
+    const int64_t across = dimensions_[0].stride, down = dimensions_[1].stride;
+    for (int64_t column = 0; column < width; ++column, from += across) {
+#pragma GCC unroll 4
+      for (int64_t row = 0; row < rows; ++row) {
+        std::memcpy(spare + (row * width + column) * ElementSize, from + row * down, ElementSize);
+      }
+    }
+    return spare;
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    std::byte* const to = spare + row * width * ElementSize;
+    const void* const run = read_run<ElementSize>(begin + row * pitch, width, to);
+    if (run != to) std::memcpy(to, run, width * ElementSize);
+  }
+  return spare;
+}
+
+const void* BlockReader::read_strided(const Tile& tile, Block& spare) const {
   switch (element_size_) {
     case 1:
-      return read_strided<1>(begin, count, spare);
+      return read_tile<1>(tile, spare.bytes);
     case 2:
-      return read_strided<2>(begin, count, spare);
+      return read_tile<2>(tile, spare.bytes);
     case 4:
-      return read_strided<4>(begin, count, spare);
+      return read_tile<4>(tile, spare.bytes);
     case 8:
-      return read_strided<8>(begin, count, spare);
+      return read_tile<8>(tile, spare.bytes);
     default:
       TORCH_INTERNAL_ASSERT(element_size_ == 16);
-      return read_strided<16>(begin, count, spare);
+      return read_tile<16>(tile, spare.bytes);
   }
 }
 

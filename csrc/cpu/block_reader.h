@@ -17,6 +17,16 @@ struct alignas(64) Block {
   std::byte bytes[kBlockBytes];
 };
 
+// `rows` runs of `width` elements, which start `pitch` elements apart. It fits a Block.
+struct Tile {
+  int64_t count() const { return rows * width; }
+
+  int64_t begin;
+  int64_t width;
+  int64_t rows = 1;
+  int64_t pitch = 0;
+};
+
 // The dimensions of `tensor`, from the largest stride to the smallest.
 at::DimVector memory_order(const at::TensorBase& tensor);
 
@@ -28,7 +38,19 @@ class BlockReader {
   // Elements [begin, begin + count), which must fit a Block: in place if they are adjacent, else
   // copied into `spare`.
   const void* read(int64_t begin, int64_t count, Block& spare) const {
-    return adjacent_ ? data_ + begin * element_size_ : read_strided(begin, count, spare);
+    return adjacent_ ? data_ + begin * element_size_ : read_strided({begin, count}, spare);
+  }
+
+  const void* read(const Tile& tile, Block& spare) const {
+    return tile.rows == 1 ? read(tile.begin, tile.width, spare) : read_strided(tile, spare);
+  }
+
+  int64_t element_size() const { return element_size_; }
+
+  // The length of a row, if the next row lies nearer in memory than the next element; else 0.
+  int64_t transposed_row_length() const {
+    const bool transposed = dimensions_.size() > 1 && dimensions_[1].stride < dimensions_[0].stride;
+    return transposed && dimensions_[0].stride >= 64 ? dimensions_[0].size : 0;
   }
 
  private:
@@ -37,10 +59,13 @@ class BlockReader {
     int64_t stride;  // In bytes.
   };
 
-  const void* read_strided(int64_t begin, int64_t count, Block& spare) const;
+  const void* read_strided(const Tile& tile, Block& spare) const;
 
   template <int ElementSize>
-  const void* read_strided(int64_t begin, int64_t count, Block& spare) const;
+  const void* read_run(int64_t begin, int64_t count, std::byte* spare) const;
+
+  template <int ElementSize>
+  const void* read_tile(const Tile& tile, std::byte* spare) const;
 
   const std::byte* data_;
   int64_t element_size_;

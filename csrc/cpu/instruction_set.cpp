@@ -4,12 +4,17 @@
 
 namespace torch_ascend_ops {
 
-InstructionSet instruction_set() {
-  static const InstructionSet chosen = [] {
-    const std::string capability = at::get_cpu_capability();
-    return capability == "AVX512" ? kAvx512 : capability == "AVX2" ? kAvx2 : kPortable;
-  }();
+bool uses_avx2() {
+  static const bool chosen = at::get_cpu_capability().starts_with("AVX");
   return chosen;
+}
+
+const char* instruction_set_name() {
+#ifdef __aarch64__
+  return "neon";
+#else
+  return uses_avx2() ? "avx2" : "portable";
+#endif
 }
 
 }  // namespace torch_ascend_ops

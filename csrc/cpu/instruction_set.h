@@ -4,15 +4,11 @@
 // in namespace CPU_CAPABILITY, which each build sets. Callers go through CPU_KERNEL.
 #pragma once
 
-#include <array>
-
 namespace torch_ascend_ops {
 
-enum InstructionSet { kPortable, kAvx2, kAvx512 };
-constexpr const char* kInstructionSetNames[] = {"portable", "avx2", "avx512"};
-
 // Follows torch's own choice, and so ATEN_CPU_CAPABILITY.
-InstructionSet instruction_set();
+bool uses_avx2();
+const char* instruction_set_name();
 
 }  // namespace torch_ascend_ops
 
@@ -22,14 +18,10 @@ InstructionSet instruction_set();
   }                              \
   namespace AVX2 {               \
   __VA_ARGS__                    \
-  }                              \
-  namespace AVX512 {             \
-  __VA_ARGS__                    \
   }
 
 #ifdef __x86_64__
-#define CPU_KERNEL(name) \
-  (std::array{DEFAULT::name, AVX2::name, AVX512::name}[::torch_ascend_ops::instruction_set()])
+#define CPU_KERNEL(name) (::torch_ascend_ops::uses_avx2() ? AVX2::name : DEFAULT::name)
 #else
 #define CPU_KERNEL(name) DEFAULT::name
 #endif

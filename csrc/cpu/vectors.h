@@ -16,6 +16,13 @@ constexpr int kRegisters = 4;
 template <typename T>
 using Lanes = at::vec::VectorizedN<T, kRegisters>;
 
+// Whether fmadd rounds once.
+#if defined(__FMA__) || defined(__aarch64__)
+constexpr bool kFused = true;
+#else
+constexpr bool kFused = false;
+#endif
+
 // The lanes in which elements stored as T are worked on: half types widen to float.
 template <typename T>
 using MathLanes = Lanes<at::opmath_type<T>>;

@@ -13,25 +13,31 @@ template <typename T>
   using Sum = at::opmath_type<T>;
   auto* const partial_sums = static_cast<Sum*>(group.partial_sums);
   auto* const out = static_cast<T*>(group.out);
-  const auto input = [&](size_t k) { return static_cast<const T*>(group.inputs[k]); };
-  // Starting from the first input, not from zero, keeps the sign of a sum of -0.0.
-  const size_t first_addend = group.resume ? 0 : 1;
+  // Local, so that the compiler knows that no store changes them.
+  const size_t size = group.inputs.size();
+  const T* inputs[kGroup];
+  for (size_t k = 0; k < size; ++k) inputs[k] = static_cast<const T*>(group.inputs[k]);
 
   constexpr int kStep = Lanes<Sum>::size();
-  const auto step = [&](int64_t i, auto load, auto store) {
-    Lanes<Sum> sum = group.resume ? load(partial_sums + i) : load(input(0) + i);
-    for (size_t k = first_addend; k < group.inputs.size(); ++k) sum = sum + load(input(k) + i);
+  const auto step = [&](int64_t i, size_t size, bool resume, auto load, auto store) {
+    // Starting from the first input, not from zero, keeps the sign of a sum of -0.0.
+    Lanes<Sum> sum = resume ? load(partial_sums + i) : load(inputs[0] + i);
+    for (size_t k = !resume; k < size; ++k) sum = sum + load(inputs[k] + i);
     out ? store(out + i, sum) : store(partial_sums + i, sum);
   };
   const int64_t rest = count % kStep;
-  for (int64_t i = 0; i < count - rest; i += kStep) {
-    step(
-        i, [](auto* from) { return load_lanes(from); },
-        [](auto* to, const auto& sum) { store_lanes(to, sum); });
-  }
+  const auto whole_steps = [&](size_t size, bool resume) {
+    for (int64_t i = 0; i < count - rest; i += kStep) {
+      step(
+          i, size, resume, [](auto* from) { return load_lanes(from); },
+          [](auto* to, const auto& sum) { store_lanes(to, sum); });
+    }
+  };
+  // With two inputs the loop over them would cost as much as the adding, so it is compiled out.
+  size == 2 && !group.resume ? whole_steps(2, false) : whole_steps(size, group.resume);
   if (rest > 0) {
     step(
-        count - rest, [=](auto* from) { return load_lanes(from, rest); },
+        count - rest, size, group.resume, [=](auto* from) { return load_lanes(from, rest); },
         [=](auto* to, const auto& sum) { store_lanes(to, sum, rest); });
   }
 }

@@ -8,6 +8,9 @@
 
 namespace torch_ascend_ops::add_n {
 
+// Inputs are added this many at a time: the prefetcher follows only a few streams.
+constexpr size_t kGroup = 8;
+
 // Some consecutive inputs of a sum.
 struct Group {
   std::span<const void* const> inputs;

@@ -10,10 +10,7 @@
 namespace torch_ascend_ops::add_n {
 namespace {
 
-constexpr int64_t kBytesReadPerThread = 1 << 18;
-
-// Inputs are added this many at a time: the prefetcher follows only a few streams.
-constexpr size_t kGroup = 8;
+constexpr int64_t kBytesReadPerThread = 1 << 17;
 
 void fill(const at::Tensor& out, at::TensorList tensors) {
   const auto order = memory_order(out);
@@ -23,24 +20,21 @@ void fill(const at::Tensor& out, at::TensorList tensors) {
   const auto add = CPU_KERNEL(add_group);
   const auto real_dtype = c10::toRealValueType(out.scalar_type());
   const int64_t reals_per_element = out.is_complex() ? 2 : 1;
-  const int64_t element_size = out.element_size();
-  auto* const out_data = static_cast<std::byte*>(out.mutable_data_ptr());
-  const int64_t grain = kBytesReadPerThread / element_size / std::ssize(tensors);
+  const int64_t grain = kBytesReadPerThread / out.element_size() / std::ssize(tensors);
 
-  for_each_block(out.numel(), kBlockBytes / element_size, grain, [&](int64_t begin, int64_t count) {
+  fill_blocks(out, readers, grain, [&](void* to, const Tile& tile) {
     Block spares[kGroup];
     Block partial_sums[2];  // Half types take twice their size.
     const void* inputs[kGroup];
     for (size_t first = 0; first < readers.size(); first += kGroup) {
       const size_t size = std::min(kGroup, readers.size() - first);
-      for (size_t i = 0; i < size; ++i)
-        inputs[i] = readers[first + i].read(begin, count, spares[i]);
+      for (size_t i = 0; i < size; ++i) inputs[i] = readers[first + i].read(tile, spares[i]);
       const bool last = first + size == readers.size();
-      add(real_dtype, count * reals_per_element,
+      add(real_dtype, tile.count() * reals_per_element,
           {.inputs = {inputs, size},
            .partial_sums = partial_sums,
            .resume = first > 0,
-           .out = last ? out_data + begin * element_size : nullptr});
+           .out = last ? to : nullptr});
     }
   });
 }

@@ -20,6 +20,8 @@ constexpr int64_t kElementsPerThread = 1 << 15;
 
 // With more bins than this for each id, a table would cost more than the counting.
 constexpr int64_t kMostBinsPerId = 8;
+// So would one for a shorter row than this, unless the sums need it for their precision.
+constexpr int64_t kShortRow = 64;
 
 // The result, as [outer, bins, inner]. Rows run over outer and inner.
 template <typename Out>
@@ -37,31 +39,42 @@ int64_t grain_for(int64_t cost_of_one) {
   return at::divup(kElementsPerThread, std::max<int64_t>(cost_of_one, 1));
 }
 
+template <typename Sum, typename Out>
+constexpr bool kAddInPlace = std::is_integral_v<Out> || std::is_same_v<Out, Sum>;
+
 // Few ids: zero the result, then touch only the bins that they name.
 template <typename Sum, typename Out>
 void fill_sparsely(const Rows& source, const Result<Out> result) {
-  at::parallel_for(0, source.rows * source.bins, 4 * kElementsPerThread,
-                   [&](int64_t begin, int64_t end) {
-                     std::fill(result.data + begin, result.data + end, Out(0));
-                   });
-  at::parallel_for(0, source.rows, grain_for(source.length), [&](int64_t first, int64_t last) {
-    constexpr bool kAddInPlace = std::is_integral_v<Out> || std::is_same_v<Out, Sum>;
+  // Small rows are zeroed a few at a time instead, so that they are still in the cache.
+  const int64_t rows_to_zero = result.inner == 1 ? kBlockBytes / sizeof(Out) / result.bins : 0;
+  if (rows_to_zero == 0) {
+    at::parallel_for(0, source.rows * source.bins, 4 * kElementsPerThread,
+                     [&](int64_t begin, int64_t end) {
+                       std::fill(result.data + begin, result.data + end, Out(0));
+                     });
+  }
+  const int64_t grain = grain_for(source.length + (rows_to_zero > 0 ? result.bins / 4 : 0));
+  at::parallel_for(0, source.rows, grain, [&](int64_t first, int64_t last) {
     SlotStream<Sum> stream(source, first * source.length, last * source.length);
     ska::flat_hash_map<uint32_t, Sum> unrounded;
-    for (int64_t row = first; row < last; ++row) {
+    for (int64_t row = first, zeroed = first; row < last; ++row) {
       Out* const out = result.row(row);
-      stream.take(source.length, [&](const auto& chunk) {
+      if (rows_to_zero > 0 && row == zeroed) {
+        zeroed = std::min(last, row + rows_to_zero);
+        std::fill(out, result.row(zeroed), Out(0));
+      }
+      stream.take(source.length, [&, result](const auto chunk) {
         for (int64_t i = 0; i < chunk.size; ++i) {
           const int64_t slot = chunk.slot(i);
           if (slot == result.bins) continue;
-          if constexpr (kAddInPlace) {
+          if constexpr (kAddInPlace<Sum, Out>) {
             out[slot * result.inner] += chunk.addend(i);
           } else {
             unrounded[slot] += chunk.addend(i);
           }
         }
       });
-      if constexpr (!kAddInPlace) {
+      if constexpr (!kAddInPlace<Sum, Out>) {
         for (const auto& [bin, sum] : unrounded) out[bin * result.inner] = round_once<Out>(sum);
         unrounded.clear();
       }
@@ -103,7 +116,10 @@ void count_parts(const Rows& source, int64_t parts, Finish finish) {
 template <typename Sum, typename Out>
 void fill(const Rows& source, const Result<Out> result) {
   const int64_t bins = source.bins;
-  if (source.length < at::divup(bins, kMostBinsPerId)) return fill_sparsely<Sum>(source, result);
+  if (source.length < at::divup(bins, kMostBinsPerId) ||
+      (kAddInPlace<Sum, Out> && source.length < kShortRow)) {
+    return fill_sparsely<Sum>(source, result);
+  }
 
   const int64_t parts = parts_per_row<Sum>(source);
   if (parts == 1) {

@@ -24,6 +24,14 @@ struct Rows {
   int64_t bins;
 };
 
+// Where the next block of an input lies, if the input is contiguous.
+struct Upcoming {
+  const void* at(int64_t i) const { return reinterpret_cast<const void*>(begin + i * step); }
+
+  uintptr_t begin = 0;
+  uintptr_t step = 0;
+};
+
 // Word is uint32_t for ids that are already slots. 64-bit ids are checked as they are used, which
 // hides the time that memory takes to deliver them.
 template <typename Sum, typename Word>
@@ -39,10 +47,18 @@ struct Chunk {
     }
   }
 
+  // Brings element i of the next block near while this one is counted. A wrong guess is harmless.
+  void prefetch(int64_t i) const {
+    if constexpr (sizeof(Word) < 8) __builtin_prefetch(next_ids.at(i));
+    if constexpr (!std::is_same_v<Sum, Count>) __builtin_prefetch(next_weights.at(i));
+  }
+
   const Word* words;
   Word bins;
   const Sum* weights;
   int64_t size;
+  Upcoming next_ids;
+  Upcoming next_weights;
 };
 
 // Reads elements [begin, end) in order. Short rows share one conversion.
@@ -62,9 +78,11 @@ class SlotStream {
       const int64_t offset = position_ - loaded_begin_;
       const auto bins = static_cast<uint32_t>(source_.bins);
       if (wide_ids_) {
-        visit(Chunk<Sum, uint64_t>{wide_ids_ + offset, bins, weights_ + offset, size});
+        visit(Chunk<Sum, uint64_t>{wide_ids_ + offset, bins, weights_ + offset, size, next_ids_,
+                                   next_weights_});
       } else {
-        visit(Chunk<Sum, uint32_t>{slots_ + offset, bins, weights_ + offset, size});
+        visit(Chunk<Sum, uint32_t>{slots_ + offset, bins, weights_ + offset, size, next_ids_,
+                                   next_weights_});
       }
       position_ += size;
       count -= size;
@@ -73,6 +91,10 @@ class SlotStream {
 
  private:
   static constexpr int64_t kCapacity = kBlockBytes / sizeof(int64_t);
+
+  static Upcoming after(const void* block, uintptr_t count, uintptr_t element_size) {
+    return {reinterpret_cast<uintptr_t>(block) + count * element_size, element_size};
+  }
 
   void load() {
     const int64_t count = std::min(kCapacity, end_ - position_);
@@ -84,9 +106,11 @@ class SlotStream {
     }
     if (source_.weights) {
       Block spare;
-      CPU_KERNEL(widen)(source_.weight_dtype, count, weights_,
-                        source_.weights->read(position_, count, spare));
+      const void* const weights = source_.weights->read(position_, count, spare);
+      CPU_KERNEL(widen)(source_.weight_dtype, count, weights_, weights);
+      next_weights_ = after(weights, count, source_.weights->element_size());
     }
+    next_ids_ = after(ids, count, source_.ids.element_size());
     loaded_begin_ = position_;
     loaded_end_ = position_ + count;
   }
@@ -95,6 +119,8 @@ class SlotStream {
   alignas(64) uint32_t slots_[kCapacity];
   alignas(64) Sum weights_[kCapacity];
   const uint64_t* wide_ids_ = nullptr;
+  Upcoming next_ids_;
+  Upcoming next_weights_;
   const Rows& source_;
   int64_t position_;
   int64_t end_;

@@ -34,6 +34,7 @@ class Table {
         continue;
       }
       for (int64_t j = i; j < i + kRun; j += kBatch) {
+        chunk.prefetch(j);
         // Loading a batch first keeps the loads from waiting on the stores.
         size_t slots[kBatch];
         size_t set_bits = 0;

@@ -25,9 +25,10 @@ struct Position {
   using V = Lanes<T>;
 
   explicit Position(const V& p) {
-    const V smaller = clamp_max(p, V(1) - p);
-    const V scaled = smaller * V(kScale);
-    variance = fmadd(scaled.neg(), smaller, scaled);
+    // Unfused, p - p^2 would cancel near 1.
+    const V q = kFused ? p : clamp_max(p, V(1) - p);
+    const V scaled = q * V(kScale);
+    variance = scaled.ternary_op(q, scaled, [](auto a, auto b, auto c) { return fnmadd(a, b, c); });
 
     // The power of two nearest to the variance. Read as an integer, it is its own biased exponent.
     const V power = (variance * V(std::numbers::sqrt2_v<T>)) & V(Limits<T>::infinity());
@@ -40,8 +41,9 @@ struct Position {
 
     const V z = (variance - power) / (variance + power);
     fraction = z * polynomial(Fit<T>::kLog2, z * z);
-    t = whole - fraction;
   }
+
+  V t() const { return whole - fraction; }
 
   // False for NaN, and for p outside (0, 1).
   V in_centre() const { return variance > V(kSmallestCentreVariance<T>); }
@@ -49,11 +51,11 @@ struct Position {
   // Gives each lane the value of evaluate(piece, sqrt(t)) for its own piece of the tail.
   template <typename Evaluate>
   V from_tails(Evaluate evaluate) const {
-    const V root = t.sqrt();
+    const V root = t().sqrt();
     V result = evaluate(Fit<T>::kTails[0], root);
     for (size_t i = 1; i < std::size(Fit<T>::kTails); ++i) {
       const auto& piece = Fit<T>::kTails[i];
-      const V before = t < V(piece.start);
+      const V before = t() < V(piece.start);
       if (all_lanes(before)) break;
       result = select(before, result, evaluate(piece, root));
     }
@@ -69,7 +71,6 @@ struct Position {
   V variance;  // p (1 - p), times kScale.
   V whole;
   V fraction;
-  V t;
 };
 
 template <typename T>
@@ -80,12 +81,13 @@ Lanes<T> quantile(const Lanes<T>& p) {
   // The centre's factor is large + small, where `large` is exact.
   constexpr auto& kCentre = Fit<T>::kCentre;
   const V large = fmadd(at.whole, V(kCentreSlope), V(kCentreOffset));
-  const V small =
-      fmadd(at.fraction, V(-kCentreSlope), polynomial(kCentre.quantile, at.t - V(kCentre.origin)));
+  const V small = fmadd(at.fraction, V(-kCentreSlope),
+                        polynomial(kCentre.quantile, at.t() - V(kCentre.origin)));
   const V distance = p - V(0.5);
-  // Dropping p's low bits makes the main product exact, with or without a fused multiply-add.
-  const V coarse = (p + V(16)) - V(16);
-  const V centre = fmadd(coarse - V(0.5), large, fmadd(distance, small, (p - coarse) * large));
+  // Split p - 1/2 so that the main product is not rounded. Unfused, that takes a short first part.
+  const V coarse = kFused ? distance : (p + V(16)) - V(16.5);
+  const V fine = p - (coarse + V(0.5));
+  const V centre = fmadd(coarse, large, fmadd(distance, small, fine * large));
   const V in_centre = at.in_centre();
   if (all_lanes(in_centre)) return centre;
 
@@ -104,7 +106,7 @@ Lanes<T> gradient(const Lanes<T>& grad, const Lanes<T>& p) {
   const Position<T> at(p);
 
   constexpr auto& kCentre = Fit<T>::kCentre;
-  const V centre = at.variance * polynomial(kCentre.density, at.t - V(kCentre.origin));
+  const V centre = at.variance * polynomial(kCentre.density, at.t() - V(kCentre.origin));
   const V in_centre = at.in_centre();
   if (all_lanes(in_centre)) return grad / (centre * V(1 / kScale));
 

@@ -21,18 +21,40 @@ uint8_t bits_in(Word word) {
 }
 
 #ifdef __AVX2__
-// The counts of the 32 words of Width bytes at `words`, one to a byte. at::vec has no byte shuffle.
+// Looks up the low and the high nibble of each byte. at::vec has no byte shuffle.
+__m256i look_up_low(__m256i table, __m256i bytes) {
+  return _mm256_shuffle_epi8(table, _mm256_and_si256(bytes, _mm256_set1_epi8(0x0f)));
+}
+
+__m256i look_up_high(__m256i table, __m256i bytes) {
+  return look_up_low(table, _mm256_srli_epi16(bytes, 4));
+}
+
+// The counts of the 32 words of Width bytes at `words`, one to a byte.
 template <int Width>
 __m256i bits_in_32(const __m256i* words) {
+  const __m256i table =
+      _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
   if constexpr (Width == 1) {
-    const __m256i bits_in_nibble =
-        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
-    const __m256i nibble = _mm256_set1_epi8(0x0f);
     const __m256i bytes = _mm256_loadu_si256(words);
-    const __m256i low = _mm256_and_si256(bytes, nibble);
-    const __m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), nibble);
-    return _mm256_add_epi8(_mm256_shuffle_epi8(bits_in_nibble, low),
-                           _mm256_shuffle_epi8(bits_in_nibble, high));
+    return _mm256_add_epi8(look_up_low(table, bytes), look_up_high(table, bytes));
+  } else if constexpr (Width == 8) {
+    // One instruction sums |(4 + low) - (4 - high)| over the bytes of each word.
+    const __m256i four = _mm256_set1_epi8(4);
+    const auto sums = [&](int i) {
+      const __m256i bytes = _mm256_loadu_si256(words + i);
+      return _mm256_sad_epu8(look_up_low(_mm256_add_epi8(four, table), bytes),
+                             look_up_high(_mm256_sub_epi8(four, table), bytes));
+    };
+    const auto sixteen = [&](int i) {
+      return _mm256_packus_epi32(_mm256_packus_epi32(sums(i), sums(i + 1)),
+                                 _mm256_packus_epi32(sums(i + 2), sums(i + 3)));
+    };
+    // Packing leaves words 0, 1, 4, 5, ... in one half of the register and 2, 3, ... in the other.
+    const __m256i packed = _mm256_packus_epi16(sixteen(0), sixteen(4));
+    const __m256i interleave = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
+    return _mm256_shuffle_epi8(_mm256_permute4x64_epi64(packed, 0b11'01'10'00), interleave);
   } else {
     // Count each half of a word, then add neighbours.
     constexpr int kHalf = Width / 2;
@@ -41,6 +63,16 @@ __m256i bits_in_32(const __m256i* words) {
     const __m256i second = _mm256_maddubs_epi16(bits_in_32<kHalf>(words + kHalf), ones);
     // Packing interleaves the 128-bit halves of its operands; the permutation undoes that.
     return _mm256_permute4x64_epi64(_mm256_packus_epi16(first, second), 0b11'01'10'00);
+  }
+}
+#elif defined(__aarch64__)
+// The counts of the 16 words of Width bytes at `words`, one to a byte.
+template <int Width>
+uint8x16_t bits_in_16(const uint8_t* words) {
+  if constexpr (Width == 1) {
+    return vcntq_u8(vld1q_u8(words));
+  } else {
+    return vpaddq_u8(bits_in_16<Width / 2>(words), bits_in_16<Width / 2>(words + 8 * Width));
   }
 }
 #endif
@@ -53,6 +85,10 @@ template <typename Word>
   for (; i + 32 <= count; i += 32) {
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i),
                         bits_in_32<sizeof(Word)>(reinterpret_cast<const __m256i*>(words + i)));
+  }
+#elif defined(__aarch64__)
+  for (; i + 16 <= count; i += 16) {
+    vst1q_u8(out + i, bits_in_16<sizeof(Word)>(reinterpret_cast<const uint8_t*>(words + i)));
   }
 #endif
   for (; i < count; ++i) out[i] = bits_in(words[i]);

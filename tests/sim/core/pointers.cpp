@@ -1,5 +1,6 @@
 // Checks what device code does through raw pointers. Kernels are compiled with
-// -fsanitize=kernel-address, which only inserts a call before each load and store; those land here.
+// -fsanitize=kernel-address, which only inserts a call before each load and store; the linker
+// sends those here.
 #include <algorithm>
 
 #include "state.h"
@@ -53,12 +54,12 @@ uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value) {
 }  // namespace sim
 
 #pragma GCC visibility push(default)
-#define SIM_ACCESS_HOOKS(bytes)                             \
-  void __asan_load##bytes##_noabort(const void* address) {  \
-    sim::check(address, bytes, sim::Access::kRead);         \
-  }                                                         \
-  void __asan_store##bytes##_noabort(const void* address) { \
-    sim::check(address, bytes, sim::Access::kWrite);        \
+#define SIM_ACCESS_HOOKS(bytes)                                    \
+  void __wrap___asan_load##bytes##_noabort(const void* address) {  \
+    sim::check(address, bytes, sim::Access::kRead);                \
+  }                                                                \
+  void __wrap___asan_store##bytes##_noabort(const void* address) { \
+    sim::check(address, bytes, sim::Access::kWrite);               \
   }
 
 extern "C" {
@@ -68,12 +69,12 @@ SIM_ACCESS_HOOKS(4)
 SIM_ACCESS_HOOKS(8)
 SIM_ACCESS_HOOKS(16)
 
-void __asan_loadN_noabort(const void* address, size_t bytes) {
+void __wrap___asan_loadN_noabort(const void* address, size_t bytes) {
   sim::check(address, bytes, sim::Access::kRead);
 }
-void __asan_storeN_noabort(const void* address, size_t bytes) {
+void __wrap___asan_storeN_noabort(const void* address, size_t bytes) {
   sim::check(address, bytes, sim::Access::kWrite);
 }
-void __asan_handle_no_return() {}
+void __wrap___asan_handle_no_return() {}
 }
 #pragma GCC visibility pop

@@ -1,0 +1,45 @@
+// run_kernel NAME DTYPE COUNT RESULT_BYTES: runs one CPU kernel from standard input to standard
+// output. Several inputs come one after another. Built as one unit, as at::vec is slow to parse.
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "ops/add_n/cpu_kernel.cpp"
+#include "ops/bincount/cpu_kernel.cpp"
+#include "ops/ndtri/cpu_kernel.cpp"
+#include "ops/population_count/cpu_kernel.cpp"
+
+using namespace torch_ascend_ops;
+
+int main(int, char** arguments) {
+  const std::string name = arguments[1];
+  const auto dtype = static_cast<c10::ScalarType>(std::stoi(arguments[2]));
+  const int64_t count = std::stol(arguments[3]);
+  const size_t bytes = count * c10::elementSize(dtype);
+  std::vector<char> data(3 * bytes), out(std::stol(arguments[4])), partial_sums(2 * bytes);
+  if (std::fread(data.data(), 1, data.size(), stdin) < bytes) return 1;
+  const void* const inputs[] = {&data[0], &data[bytes], &data[2 * bytes]};
+
+  if (name == "population_count") {
+    population_count::DEFAULT::count_bits(dtype, count, out.data(), inputs[0]);
+  } else if (name == "ndtri") {
+    ndtri::DEFAULT::quantiles(dtype, count, out.data(), inputs[0]);
+  } else if (name == "ndtri_gradient") {
+    ndtri::DEFAULT::gradients(dtype, count, out.data(), inputs[0], inputs[1]);
+  } else if (name == "add_n") {
+    add_n::DEFAULT::add_group(dtype, count, {{inputs, 2}, partial_sums.data(), false, nullptr});
+    add_n::DEFAULT::add_group(dtype, count,
+                              {{inputs + 2, 1}, partial_sums.data(), true, out.data()});
+  } else if (name == "largest_word") {
+    *reinterpret_cast<uint64_t*>(out.data()) =
+        bincount::DEFAULT::largest_word(dtype, count, inputs[0]);
+  } else if (name == "to_slots") {
+    bincount::DEFAULT::to_slots(dtype, count, reinterpret_cast<uint32_t*>(out.data()), inputs[0],
+                                100);
+  } else if (name == "widen") {
+    bincount::DEFAULT::widen(dtype, count, out.data(), inputs[0]);
+  } else {
+    return 1;
+  }
+  return std::fwrite(out.data(), 1, out.size(), stdout) != out.size();
+}
