@@ -189,6 +189,7 @@ ID_PATTERNS = {
         ((70_001, 3), 0, 5),
         ((2_000, 37), 1, 16),
         ((5, 6, 400), 1, 300),
+        ((2, 70, 1_100), 1, 9),
     ],
 )
 def test_large_inputs(device, shape, dim, bins, pattern):

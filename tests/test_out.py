@@ -124,6 +124,12 @@ def test_add_n_in_place_allocates_nothing_on_the_npu():
     assert torch.npu.memory_stats()["allocation.all.allocated"] == before
 
 
+def test_the_stride_of_a_single_bin_does_not_matter(device):
+    ids = torch.tensor([[0, 1, 0], [0, 0, 1]], device=device)
+    out = ids.new_empty(3, 1).t()
+    assert ops.bincount(ids, size=1, dim=0, out=out).tolist() == [[2, 1, 1]]
+
+
 def test_lazily_conjugated_and_negated_outs(device):
     z = torch.tensor([1 + 2j], device=device)
     assert ops.add_n([z, z], out=torch.empty_like(z).conj()).tolist() == [2 + 4j]

@@ -47,7 +47,7 @@ def check_integers(dtype):
     for ids in words[0], torch.randint(120, (LENGTH,)).to(dtype):
         largest = neon("largest_word", ids, dtype=torch.uint64, length=1).item()
         assert largest == ids.numpy().view(f"u{dtype.itemsize}").max()
-        if dtype.itemsize < 8:
+        if dtype.itemsize < 4:
             slots = neon("to_slots", ids, dtype=torch.int32).numpy()
             assert (
                 np.bincount(slots, minlength=101)[:100].tolist()

@@ -65,8 +65,7 @@ uint64_t largest_word(c10::ScalarType dtype, int64_t count, const void* ids) {
 
 void to_slots(c10::ScalarType dtype, int64_t count, uint32_t* slots, const void* ids,
               uint32_t bins) {
-  constexpr auto kNarrowIds =
-      kBool + Dtypes<int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t>();
+  constexpr auto kNarrowIds = kBool + Dtypes<int8_t, int16_t, uint8_t, uint16_t>();
   kNarrowIds.dispatch(dtype, [=]<typename Id>() {
     // A negative id wraps to at least 2^31, which is past every bin.
     for (int64_t i = 0; i < count; ++i) slots[i] = std::min<uint32_t>(load<Id>(ids, i), bins);

@@ -1,6 +1,7 @@
 #include "ops/bincount/histogram.h"
 
 #include <ATen/Parallel.h>
+#include <c10/util/accumulate.h>
 #include <c10/util/flat_hash_map.h>
 
 #include <bit>
@@ -16,12 +17,14 @@
 namespace torch_ascend_ops::bincount {
 namespace {
 
-constexpr int64_t kElementsPerThread = 1 << 15;
+constexpr int64_t kElementsPerThread = 1 << 14;
 
 // With more bins than this for each id, a table would cost more than the counting.
 constexpr int64_t kMostBinsPerId = 8;
 // So would one for a shorter row than this, unless the sums need it for their precision.
 constexpr int64_t kShortRow = 64;
+// With this many columns, reading one at a time would fetch a cache line for each id.
+constexpr int64_t kManyColumns = 32;
 
 // The result, as [outer, bins, inner]. Rows run over outer and inner.
 template <typename Out>
@@ -82,13 +85,43 @@ void fill_sparsely(const Rows& source, const Result<Out> result) {
   });
 }
 
+// Many columns side by side, read in their own order: `source` is [outer, length, inner].
+template <typename Sum, typename Out>
+void fill_columns(const Rows& source, const Result<Out> result) {
+  const int64_t inner = result.inner, bins = result.bins;
+  const int64_t width = std::clamp<int64_t>(at::divup(inner, at::get_num_threads()), 32, 512);
+  const int64_t strips = at::divup(inner, width);
+  const int64_t grain = grain_for(width * (source.length + bins));
+  at::parallel_for(0, source.rows / inner * strips, grain, [&](int64_t task, int64_t last) {
+    for (; task < last; ++task) {
+      const int64_t slab = task / strips, left = task % strips * width;
+      const int64_t count = std::min(width, inner - left);
+      Out* const out = result.row(slab * inner + left);
+      for (int64_t bin = 0; bin < bins; ++bin) std::fill_n(out + bin * inner, count, Out(0));
+      for (int64_t line = 0; line < source.length; ++line) {
+        const int64_t begin = (slab * source.length + line) * inner + left;
+        SlotStream<Sum>(source, begin, begin + count).take(count, [=](const auto chunk) {
+          for (int64_t i = 0; i < chunk.size; ++i) {
+            const int64_t slot = chunk.slot(i);
+            if (slot < bins) out[slot * inner + i] += chunk.addend(i);
+          }
+        });
+      }
+    }
+  });
+}
+
+// Floats are always cut into many parts, so theirs must be longer.
+template <typename Sum>
+constexpr int64_t kSmallestPart = std::is_floating_point_v<Sum> ? 1 << 15 : kElementsPerThread;
+
 // Into how many parts each row is cut, to be counted apart and then merged. Every part has several
 // ids for each bin, which bounds both the scratch memory and the cost of merging.
 template <typename Sum>
 int64_t parts_per_row(const Rows& source) {
   // Float sums depend on the cuts, so those must not depend on the number of threads.
   const int64_t tasks = std::is_floating_point_v<Sum> ? 64 : at::get_num_threads();
-  const uint64_t worthwhile = source.length / std::max(kElementsPerThread, 4 * source.bins);
+  const uint64_t worthwhile = source.length / std::max(kSmallestPart<Sum>, 4 * source.bins);
   const int64_t parts =
       std::min<int64_t>(at::divup(tasks, source.rows), std::bit_floor(worthwhile));
   return std::max(parts, 1 + source.length / std::numeric_limits<Count>::max());
@@ -114,7 +147,24 @@ void count_parts(const Rows& source, int64_t parts, Finish finish) {
 }
 
 template <typename Sum, typename Out>
-void fill(const Rows& source, const Result<Out> result) {
+void fill(const at::TensorBase& ids, const at::TensorBase& weights, std::optional<int64_t> dim,
+          const Result<Out> result, int64_t rows) {
+  const bool by_columns = kAddInPlace<Sum, Out> && result.inner >= kManyColumns;
+  at::DimVector order = memory_order(ids);
+  if (dim) std::iota(order.begin(), order.end(), 0);
+  if (dim && !by_columns) std::rotate(order.begin() + *dim, order.begin() + *dim + 1, order.end());
+  const Rows source{
+      .ids = BlockReader(ids, order),
+      .id_dtype = ids.scalar_type(),
+      .weights = weights.defined() ? std::optional(BlockReader(weights, order)) : std::nullopt,
+      .weight_dtype = weights.defined() ? weights.scalar_type() : c10::ScalarType::Undefined,
+      .rows = rows,
+      .length = dim ? ids.size(*dim) : ids.numel(),
+      .bins = result.bins};
+  if constexpr (kAddInPlace<Sum, Out>) {
+    if (by_columns) return fill_columns<Sum>(source, result);
+  }
+
   const int64_t bins = source.bins;
   if (source.length < at::divup(bins, kMostBinsPerId) ||
       (kAddInPlace<Sum, Out> && source.length < kShortRow)) {
@@ -152,28 +202,16 @@ void fill(const Rows& source, const Result<Out> result) {
 void fill_histograms(const at::TensorBase& out, const at::TensorBase& ids,
                      const at::TensorBase& weights, std::optional<int64_t> dim) {
   if (out.numel() == 0) return;
-  at::DimVector order = memory_order(ids);
-  if (dim) {
-    std::iota(order.begin(), order.end(), 0);
-    std::rotate(order.begin() + *dim, order.begin() + *dim + 1, order.end());
-  }
-  const int64_t bins = out.size(dim.value_or(0));
-  const int64_t inner = out.stride(dim.value_or(0));
-  const Rows source{
-      .ids = BlockReader(ids, order),
-      .id_dtype = ids.scalar_type(),
-      .weights = weights.defined() ? std::optional(BlockReader(weights, order)) : std::nullopt,
-      .weight_dtype = weights.defined() ? weights.scalar_type() : c10::ScalarType::Undefined,
-      .rows = out.numel() / bins,
-      .length = dim ? ids.size(*dim) : ids.numel(),
-      .bins = bins};
-
-  if (!weights.defined()) {
-    return fill<Count>(source, Result<int64_t>{out.mutable_data_ptr<int64_t>(), bins, inner});
-  }
+  const auto run = [&]<typename Sum, typename Out>() {
+    // Not a stride: that of a dimension of size 1 is arbitrary in a caller's `out`.
+    const int64_t bins = out.size(dim.value_or(0));
+    const int64_t inner = c10::multiply_integers(out.sizes().slice(dim.value_or(0) + 1));
+    fill<Sum>(ids, weights, dim, Result<Out>{out.mutable_data_ptr<Out>(), bins, inner},
+              out.numel() / bins);
+  };
+  if (!weights.defined()) return run.template operator()<Count, int64_t>();
   kWeightDtypes.dispatch(weights.scalar_type(), [&]<typename Weight>() {
-    using Out = ResultOf<Weight>;
-    fill<SumOf<Weight>>(source, Result<Out>{out.mutable_data_ptr<Out>(), bins, inner});
+    run.template operator()<SumOf<Weight>, ResultOf<Weight>>();
   });
 }
 

@@ -16,7 +16,7 @@ using Size = std::optional<c10::SymInt>;
 // more bins than seem needed, and keeps the result if no id was skipped.
 std::optional<at::Tensor> count_in_one_pass(const at::Tensor& input, int64_t minlength) {
   constexpr int64_t kGuess = 1024;
-  if (input.numel() < 64 * kGuess || minlength > kGuess || !ends_are_below(input, kGuess / 2)) {
+  if (input.numel() < 16 * kGuess || minlength > kGuess || !ends_are_below(input, kGuess / 2)) {
     return std::nullopt;
   }
   const at::Tensor padded = Bincount::call(input, std::nullopt, kGuess, std::nullopt);

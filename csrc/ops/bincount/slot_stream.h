@@ -24,20 +24,12 @@ struct Rows {
   int64_t bins;
 };
 
-// Where the next block of an input lies, if the input is contiguous.
-struct Upcoming {
-  const void* at(int64_t i) const { return reinterpret_cast<const void*>(begin + i * step); }
-
-  uintptr_t begin = 0;
-  uintptr_t step = 0;
-};
-
-// Word is uint32_t for ids that are already slots. 64-bit ids are checked as they are used, which
-// hides the time that memory takes to deliver them.
-template <typename Sum, typename Word>
+// Ids are checked, and weights widened, as they are used, which hides the time that memory takes to
+// deliver them. A negative id reads as a Word past every bin.
+template <typename Sum, typename Word, typename Weight>
 struct Chunk {
   // A bin, or the number of bins for a skipped id.
-  size_t slot(int64_t i) const { return sizeof(Word) == 8 ? std::min(words[i], bins) : words[i]; }
+  size_t slot(int64_t i) const { return std::min(words[i], bins); }
 
   Sum addend(int64_t i) const {
     if constexpr (std::is_same_v<Sum, Count>) {
@@ -47,18 +39,10 @@ struct Chunk {
     }
   }
 
-  // Brings element i of the next block near while this one is counted. A wrong guess is harmless.
-  void prefetch(int64_t i) const {
-    if constexpr (sizeof(Word) < 8) __builtin_prefetch(next_ids.at(i));
-    if constexpr (!std::is_same_v<Sum, Count>) __builtin_prefetch(next_weights.at(i));
-  }
-
   const Word* words;
   Word bins;
-  const Sum* weights;
+  const Weight* weights;
   int64_t size;
-  Upcoming next_ids;
-  Upcoming next_weights;
 };
 
 // Reads elements [begin, end) in order. Short rows share one conversion.
@@ -77,12 +61,20 @@ class SlotStream {
       if (position_ + size > loaded_end_) load();
       const int64_t offset = position_ - loaded_begin_;
       const auto bins = static_cast<uint32_t>(source_.bins);
-      if (wide_ids_) {
-        visit(Chunk<Sum, uint64_t>{wide_ids_ + offset, bins, weights_ + offset, size, next_ids_,
-                                   next_weights_});
+      const auto visit_with = [&]<typename Weight>(const Weight* weights) {
+        const auto visit_words = [&]<typename Word>(const Word* words) {
+          visit(Chunk<Sum, Word, Weight>{words + offset, bins, weights, size});
+        };
+        source_.ids.element_size() == 8 ? visit_words(static_cast<const uint64_t*>(ids_))
+                                        : visit_words(static_cast<const uint32_t*>(ids_));
+      };
+      if constexpr (std::is_same_v<Sum, Count>) {
+        visit_with(static_cast<const Sum*>(nullptr));
+      } else if (std::is_floating_point_v<Sum> && source_.weight_dtype == c10::kFloat) {
+        using Narrow = std::conditional_t<std::is_floating_point_v<Sum>, float, Sum>;
+        visit_with(static_cast<const Narrow*>(weights_) + offset);
       } else {
-        visit(Chunk<Sum, uint32_t>{slots_ + offset, bins, weights_ + offset, size, next_ids_,
-                                   next_weights_});
+        visit_with(static_cast<const Sum*>(weights_) + offset);
       }
       position_ += size;
       count -= size;
@@ -92,35 +84,30 @@ class SlotStream {
  private:
   static constexpr int64_t kCapacity = kBlockBytes / sizeof(int64_t);
 
-  static Upcoming after(const void* block, uintptr_t count, uintptr_t element_size) {
-    return {reinterpret_cast<uintptr_t>(block) + count * element_size, element_size};
-  }
-
   void load() {
     const int64_t count = std::min(kCapacity, end_ - position_);
-    const void* const ids = source_.ids.read(position_, count, spare_for_ids_);
-    if (c10::elementSize(source_.id_dtype) == 8) {
-      wide_ids_ = static_cast<const uint64_t*>(ids);
-    } else {
-      CPU_KERNEL(to_slots)(source_.id_dtype, count, slots_, ids, source_.bins);
+    ids_ = source_.ids.read(position_, count, spare_for_ids_);
+    if (source_.ids.element_size() < 4) {
+      CPU_KERNEL(to_slots)(source_.id_dtype, count, slots_, ids_, source_.bins);
+      ids_ = slots_;
     }
     if (source_.weights) {
-      Block spare;
-      const void* const weights = source_.weights->read(position_, count, spare);
-      CPU_KERNEL(widen)(source_.weight_dtype, count, weights_, weights);
-      next_weights_ = after(weights, count, source_.weights->element_size());
+      weights_ = source_.weights->read(position_, count, spare_for_weights_);
+      if (source_.weights->element_size() < 8 && source_.weight_dtype != c10::kFloat) {
+        CPU_KERNEL(widen)(source_.weight_dtype, count, widened_, weights_);
+        weights_ = widened_;
+      }
     }
-    next_ids_ = after(ids, count, source_.ids.element_size());
     loaded_begin_ = position_;
     loaded_end_ = position_ + count;
   }
 
   Block spare_for_ids_;
+  Block spare_for_weights_;
   alignas(64) uint32_t slots_[kCapacity];
-  alignas(64) Sum weights_[kCapacity];
-  const uint64_t* wide_ids_ = nullptr;
-  Upcoming next_ids_;
-  Upcoming next_weights_;
+  alignas(64) Sum widened_[kCapacity];
+  const void* ids_ = nullptr;
+  const void* weights_ = nullptr;
   const Rows& source_;
   int64_t position_;
   int64_t end_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include "ops/bincount/slot_stream.h"
@@ -17,36 +18,12 @@ class Table {
   Table(int64_t bins, int64_t addends)
       : bins_(bins),
         capacity_((bins <= kMostBinsToPad ? std::bit_ceil<uint64_t>(bins) : bins) + 1),
-        copy_stride_(bins <= kMostBinsToCopy && addends >= 4 * kCopies * bins ? capacity_ : 0),
-        sums_(capacity_ + (kCopies - 1) * copy_stride_) {}
+        copied_(bins <= kMostBinsToCopy && addends >= 4 * kCopies * bins),
+        sums_(capacity_ + (copied_ ? (kCopies - 1) * kCopyStride : 0)) {}
 
-  template <typename Word>
-  [[gnu::noinline]] void add(const Chunk<Sum, Word> chunk) {
-    Sum* const sums = sums_.data();
-    const uint64_t capacity = capacity_;
-    Sum* copies[kCopies];
-    for (int c = 0; c < kCopies; ++c) copies[c] = sums + c * copy_stride_;
-
-    int64_t i = 0;
-    for (; i + kRun <= chunk.size; i += kRun) {
-      if (is_one_id(chunk.words + i)) {
-        sums[chunk.slot(i)] += run_total(chunk, i);
-        continue;
-      }
-      for (int64_t j = i; j < i + kRun; j += kBatch) {
-        chunk.prefetch(j);
-        // Loading a batch first keeps the loads from waiting on the stores.
-        size_t slots[kBatch];
-        size_t set_bits = 0;
-        for (int k = 0; k < kBatch; ++k) set_bits |= slots[k] = chunk.words[j + k];
-        // One comparison usually shows that the whole batch lies within the table.
-        if (sizeof(Word) == 8 && set_bits >= capacity) [[unlikely]] {
-          for (int k = 0; k < kBatch; ++k) slots[k] = chunk.slot(j + k);
-        }
-        for (int k = 0; k < kBatch; ++k) copies[k % kCopies][slots[k]] += chunk.addend(j + k);
-      }
-    }
-    for (; i < chunk.size; ++i) sums[chunk.slot(i)] += chunk.addend(i);
+  template <typename Word, typename Weight>
+  void add(const Chunk<Sum, Word, Weight> chunk) {
+    copied_ ? add<kCopyStride>(chunk) : add<0>(chunk);
   }
 
   // Calls write(bin, sum) for every bin, and empties the table.
@@ -54,12 +31,12 @@ class Table {
   void drain(Write write) {
     Sum* const sums = sums_.data();
     const int64_t bins = bins_;
-    for (int c = 1; copy_stride_ > 0 && c < kCopies; ++c) {
-      const Sum* const copy = sums + c * copy_stride_;
-      for (int64_t bin = 0; bin < bins; ++bin) sums[bin] += copy[bin];
+    for (int c = 1; copied_ && c < kCopies; ++c) {
+      Sum* const copy = sums + c * kCopyStride;
+      for (int64_t bin = 0; bin < bins; ++bin) sums[bin] += std::exchange(copy[bin], 0);
     }
     for (int64_t bin = 0; bin < bins; ++bin) write(bin, sums[bin]);
-    std::fill(sums_.begin(), sums_.end(), 0);
+    std::fill_n(sums, bins, 0);
   }
 
  private:
@@ -70,6 +47,48 @@ class Table {
   static constexpr int64_t kMostBinsToPad = 1 << 16;
   // All copies together fit the first-level cache.
   static constexpr int64_t kMostBinsToCopy = (16 << 10) / (kCopies * sizeof(Sum));
+  // A constant needs no register. The odd part keeps a bin's copies in different cache sets.
+  static constexpr int64_t kCopyStride = kMostBinsToCopy + 80;
+
+  template <int64_t Stride, typename Word, typename Weight>
+  [[gnu::noinline]] void add(const Chunk<Sum, Word, Weight> chunk) {
+    Sum* const sums = sums_.data();
+    const uint64_t capacity = capacity_;
+    int64_t i = 0;
+    for (; i + kRun <= chunk.size; i += kRun) {
+      const Word* slots = chunk.words + i;
+      if (is_one_id(slots)) {
+        sums[chunk.slot(i)] += run_total(chunk, i);
+        continue;
+      }
+      // One comparison usually shows that many ids lie within the table. Vectors check a run of
+      // narrow ids at little cost; wide ones are better checked once they are in registers.
+      Word checked[kRun];
+      if (sizeof(Word) == 4 && !all_below<kRun>(slots, capacity)) {
+        for (int j = 0; j < kRun; ++j) checked[j] = chunk.slot(i + j);
+        slots = checked;
+      }
+#pragma GCC unroll 1
+      for (int j = 0; j < kRun; j += kBatch) {
+        // Loading a batch first keeps the loads from waiting on the stores.
+        size_t batch[kBatch];
+        for (int k = 0; k < kBatch; ++k) batch[k] = slots[j + k];
+        if (sizeof(Word) == 8 && !all_below<kBatch>(batch, capacity)) [[unlikely]] {
+          for (int k = 0; k < kBatch; ++k) batch[k] = chunk.slot(i + j + k);
+        }
+        for (int k = 0; k < kBatch; ++k)
+          sums[k % kCopies * Stride + batch[k]] += chunk.addend(i + j + k);
+      }
+    }
+    for (; i < chunk.size; ++i) sums[chunk.slot(i)] += chunk.addend(i);
+  }
+
+  template <int Size, typename Word>
+  static bool all_below(const Word* words, uint64_t limit) {
+    Word set_bits = 0;
+    for (int j = 0; j < Size; ++j) set_bits |= words[j];
+    return set_bits < limit;
+  }
 
   template <typename Word>
   static bool is_one_id(const Word* words) {
@@ -79,8 +98,8 @@ class Table {
     return differences == 0;
   }
 
-  template <typename Word>
-  static Sum run_total(const Chunk<Sum, Word>& chunk, int64_t begin) {
+  template <typename Word, typename Weight>
+  static Sum run_total(const Chunk<Sum, Word, Weight>& chunk, int64_t begin) {
     Sum totals[4] = {};
     for (int j = 0; j < kRun; j += 4) {
       for (int k = 0; k < 4; ++k) totals[k] += chunk.addend(begin + j + k);
@@ -89,8 +108,8 @@ class Table {
   }
 
   int64_t bins_;
-  int64_t capacity_;     // Of one copy. The slots past the bins take the skipped ids.
-  int64_t copy_stride_;  // 0 if there is one copy.
+  int64_t capacity_;  // Of one copy. The slots past the bins take the skipped ids.
+  bool copied_;
   std::vector<Sum> sums_;
 };
 

@@ -83,6 +83,10 @@ template <typename Word>
   int64_t i = 0;
 #ifdef __AVX2__
   for (; i + 32 <= count; i += 32) {
+    // A page ahead, which the processor's own prefetcher does not reach. It never faults.
+    for (size_t byte = 0; byte < 32 * sizeof(Word); byte += 64) {
+      __builtin_prefetch(reinterpret_cast<const char*>(words + i) + 4096 + byte);
+    }
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i),
                         bits_in_32<sizeof(Word)>(reinterpret_cast<const __m256i*>(words + i)));
   }
