@@ -74,6 +74,7 @@ def main() -> None:
     columns = (
         ["Bytes", "Vector cycles", "Bandwidth bound"] if modelled else ["Ours (µs)", "Stock (µs)"]
     )
+    print("Modelled, for each element:\n" if modelled else "Time of a call:\n")
     print("| Case |", " | ".join(columns), "|\n| --- |" + " ---: |" * len(columns))
     for name, ours, stock in cases(args.length):
         if stock:

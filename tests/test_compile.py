@@ -103,6 +103,15 @@ def test_out_compiles_and_exports(device):
         torch.testing.assert_close([program(*actual), *actual], [expected[2], *expected])
 
 
+def test_out_with_a_number_of_bins_that_depends_on_the_data(device):
+    compiled = torch.compile(
+        lambda i, out: ops.bincount(i, out=out), fullgraph=True, backend="aot_eager"
+    )
+    ids, out = torch.tensor([0, 2], device=device), torch.tensor([9, 9, 9], device=device)
+    compiled(ids, out)
+    assert out.tolist() == [1, 0, 1]
+
+
 def test_compiled_autograd():
     ids, p = make_ids((9,), "cpu"), make_floats((9,), "cpu").requires_grad_()
 

@@ -91,3 +91,22 @@ def test_derivatives_match_those_of_stock_operators(device, transform):
 
     actual, expected = transform(ours)(p.to(device)), transform(stock)(p.double())
     torch.testing.assert_close(actual.cpu(), expected.float(), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", STATIC)
+def test_functionalize_with_out(device, name):
+    op, make = STATIC[name]
+    tensor = make((5,), device)
+    out = torch.zeros_like(op(tensor))
+    func.functionalize(lambda x, out: op(x, out=out))(tensor, out)
+    assert_identical(out, op(tensor))
+
+
+@pytest.mark.parametrize("strategy", ["forward-mode", "reverse-mode"])
+def test_vectorised_jacobians_of_torch_autograd(strategy):
+    def function(p):
+        return ops.bincount(torch.tensor([1, 0]), ops.add_n([p, ops.ndtri(p), p]))
+
+    p = torch.tensor([0.5, 0.5])
+    actual = torch.autograd.functional.jacobian(function, p, vectorize=True, strategy=strategy)
+    torch.testing.assert_close(actual, torch.eye(2).flip(0) * (2 + (2 * torch.pi) ** 0.5))

@@ -41,6 +41,7 @@ FLAGS = [
     "-Wno-array-bounds",  # g++ 13 misreports the std::vector<bool> in torch's autograd header.
     f"-I{os.path.abspath('csrc')}",
     *(f"-isystem{path}" for path in include_paths()),
+    *os.environ.get("CPPFLAGS", "").split(),  # Last, so that they win.
 ]
 
 

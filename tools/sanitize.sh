@@ -9,8 +9,10 @@ tar -c --exclude='*.so' csrc tests tools torch_ascend_ops pyproject.toml setup.p
   tar -x -C build/sanitize
 cd build/sanitize
 
-export CPPFLAGS='-fsanitize=address -fsanitize=undefined -fno-sanitize=vptr -fno-sanitize-recover=all'
-LDFLAGS=$CPPFLAGS python setup.py --quiet build_ext --inplace
+export CPPFLAGS='-O1 -fsanitize=address -fsanitize=undefined -fno-sanitize=vptr'
+export UBSAN_OPTIONS=halt_on_error=1
+# With everything inlined, the instrumented ndtri takes too long to compile.
+CPPFLAGS+=' -fno-inline' python setup.py --quiet build_ext --inplace
 python tests/sim/run.py true
 
 # Python and torch free little at exit. AddressSanitizer needs libstdc++ at start-up.

@@ -7,7 +7,7 @@ from torch.compiler import is_dynamo_compiling
 from ._arguments import as_int, require_tensor
 from ._batching import batch_first
 from ._loader import direct_call
-from ._sharding import Placements, register_sharding
+from ._sharding import Placements, is_dtensor, register_sharding
 
 _ops: Any = torch.ops.torch_ascend_ops
 _direct = direct_call("bincount")
@@ -59,13 +59,18 @@ def bincount(
         dim = as_int("bincount", "dim", dim)
     if size is not None and not isinstance(size, Tensor):
         size = as_int("bincount", "size", size)
+    if is_dtensor(size):
+        size = size.full_tensor()  # item() would read this rank's part of a pending sum.
+    options = {"size": size, "dim": dim}
     if out is None:
         op = _ops.bincount.tensor_size if isinstance(size, Tensor) else _ops.bincount.default
-        result: Tensor = op(input, weights, minlength, size=size, dim=dim)
     else:
         require_tensor("bincount", "out", out)
         op = _ops.bincount.tensor_size_out if isinstance(size, Tensor) else _ops.bincount.out
-        result = op(input, weights, minlength, size=size, dim=dim, out=out)
+        options["out"] = out
+    if is_dtensor(input) and not is_dynamo_compiling() and torch.is_inference_mode_enabled():
+        op = op.decompose  # DTensor would get the call whole, and cannot shard a shape that varies.
+    result: Tensor = op(input, weights, minlength, **options)
     return result
 
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any
+from typing import Any, TypeGuard
 
 import torch
 
@@ -20,6 +20,10 @@ def register_sharding(op: torch._ops.OpOverload, rule: Rule) -> None:
     _waiting.append((op, rule))
     if _DTENSOR in sys.modules:
         _register_waiting()
+
+
+def is_dtensor(value: object) -> TypeGuard[Any]:
+    return isinstance(value, torch.Tensor) and hasattr(value, "full_tensor")
 
 
 def elementwise(dt: Any, *tensors: Any) -> Placements:

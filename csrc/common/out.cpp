@@ -84,6 +84,12 @@ void check_out(const char* op, const Result& result, const Inputs& inputs, const
 }
 
 void resize_out(const char* op, const Result& result, const at::Tensor& out) {
+  if (!std::ranges::all_of(result.sizes(), &c10::SymInt::has_hint)) {
+    TORCH_CHECK_VALUE(are_same(out.sym_sizes(), result.sizes()), op, ": out has shape ",
+                      out.sym_sizes(), ", but when traced must have the result's, ",
+                      result.sizes());
+    return;
+  }
   if (out.sym_sizes() == result.sizes()) return;
   if (out.sym_numel() != 0) {
     warn(c10::str(op, ": out has shape ", out.sym_sizes(), " and is resized to ", result.sizes(),

@@ -45,6 +45,7 @@ class Definition<Op, Fill> {
       const std::string name = c10::str(Op::kName, ".out");
       define_schema(library, name, "(", parameters, ", *, Tensor(a!) out) -> Tensor(a!)");
       library.impl(name.c_str(), kComposite, TORCH_FN(Op::call_with_out));
+      library.impl(name.c_str(), c10::DispatchKey::Functionalize, TORCH_FN(Op::call_with_out));
     }
   }
 

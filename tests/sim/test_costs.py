@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 import torch
-from support import HALVES, SIGNED
+from support import HALVES, ROOT, SIGNED, run_python
 
 import torch_ascend_ops as ops
 
@@ -74,3 +74,7 @@ def test_deterministic_bincount_does_not_reread_the_ids_for_each_bin(cost):
     for size in 50, 50_000:
         spent = cost(ops.bincount, ids, weights, size=size)
         assert spent["gm_bytes_read"] < 3 * (ids.nbytes + weights.nbytes)
+
+
+def test_the_npu_benchmark_reports_modelled_bytes():
+    assert "| ndtri float32 | 8.0 |" in run_python(ROOT / "benchmarks/npu.py", "--length=5000")

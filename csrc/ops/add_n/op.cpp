@@ -59,10 +59,19 @@ at::Tensor with_autograd(at::TensorList tensors) {
   return out;
 }
 
+// For the older vmap, which torch.autograd.functional uses and whose own fallback takes no lists.
+at::Tensor one_by_one(at::TensorList tensors) {
+  const auto dtype = AddN::check(tensors).dtype;
+  at::Tensor sum = tensors[0].to(at::isReducedFloatingType(dtype) ? at::kFloat : dtype);
+  for (const at::Tensor& tensor : tensors.slice(1)) sum = sum.add(tensor);
+  return sum.to(dtype, /*non_blocking=*/false, /*copy=*/true);
+}
+
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   Definition<AddN, fill>::define(m, "Tensor[] tensors", TORCH_FN(with_autograd));
+  m.impl(AddN::kName, c10::DispatchKey::Batched, TORCH_FN(one_by_one));
 }
 
 }  // namespace torch_ascend_ops::add_n

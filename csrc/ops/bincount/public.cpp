@@ -101,6 +101,8 @@ TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
                   ", int? dim=None", ending);
     m.impl(name, kComposite, kernel);
     m.impl(name, c10::DispatchKey::FuncTorchBatchedDecomposition, kernel);
+    if (std::string_view(name).ends_with("out"))
+      m.impl(name, c10::DispatchKey::Functionalize, kernel);
   };
   const char* const with_out = ", Tensor(a!) out) -> Tensor(a!)";
   // torch.ops tries overloads in this order, and would read any one-element tensor as an int.
