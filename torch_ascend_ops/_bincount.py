@@ -61,6 +61,9 @@ def bincount(
         size = as_int("bincount", "size", size)
     if is_dtensor(size):
         size = size.full_tensor()  # item() would read this rank's part of a pending sum.
+    if out is not None and is_dynamo_compiling() and (size is None or isinstance(size, Tensor)):
+        # Dynamo needs a result that shows the number of bins. Only its shape is used.
+        size, minlength = bincount(input, weights, minlength, size=size, dim=dim).shape[dim or 0], 0
     options = {"size": size, "dim": dim}
     if out is None:
         op = _ops.bincount.tensor_size if isinstance(size, Tensor) else _ops.bincount.default

@@ -1,5 +1,6 @@
 // The overloads of bincount. They settle the number of bins.
 #include <ATen/TensorSubclassLikeUtils.h>
+#include <ATen/ops/_local_scalar_dense.h>
 
 #include <numeric>
 
@@ -42,8 +43,8 @@ void check_options(const at::Tensor& input, const Weights& weights, const c10::S
 c10::SymInt settle_bins(const at::Tensor& input, const c10::SymInt& minlength, const Size& size) {
   if (size) return *size;
   if (input.sym_numel().maybe_as_int() == 0) return minlength;
-  // While tracing, item() gives an unbacked symbol.
-  c10::SymInt bins = BinsNeeded::call(input, minlength).item().toSymInt();
+  // While tracing, this gives an unbacked symbol. DTensor refuses item() in inference mode.
+  c10::SymInt bins = at::_local_scalar_dense(BinsNeeded::call(input, minlength)).toSymInt();
   TORCH_CHECK_VALUE(bins.sym_ge(0).expect_true(__FILE__, __LINE__), kBincount,
                     ": input holds the id ", bins,
                     ", but ids must not be negative unless size is given");
