@@ -9,6 +9,7 @@
 
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/imag.h>
 
 #include <string>
 
@@ -70,7 +71,7 @@ struct Operator {
     at::Tensor stored = out.is_conj() ? out.conj() : out;
     if (out.is_neg()) stored = stored._neg_view();
     into.call(stored, arguments...);
-    if (out.is_conj()) stored.conj_physical_();
+    if (out.is_conj()) at::imag(stored).neg_();
     if (out.is_neg()) stored.neg_();
     out.unsafeGetTensorImpl()->bump_version();
     return out;
