@@ -104,7 +104,7 @@ def add_torch_npu(python):
 @pytest.mark.slow
 def test_an_install_beside_cann_holds_the_npu_module(simulated_path, source, python, tmp_path):
     add_torch_npu(python)
-    run(python, "-m", "pip", "install", "--no-cache-dir", source)
+    run(python, "-m", "pip", "install", "--no-cache-dir", *from_sdist(source, python))
     headers = site_packages(python) / "torch_ascend_ops/include/torch_ascend_ops"
     assert (headers / "ops/ndtri/aclnn.h").exists()
     # With its own module, and with the one that the simulator builds.
