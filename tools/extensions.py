@@ -26,6 +26,7 @@ INSTRUCTION_SETS = {"DEFAULT": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS["AVX2"] = ["-mavx2", "-mfma", "-mf16c"]
 
+USER_FLAGS = os.environ.get("CPPFLAGS", "").split()
 FLAGS = [
     "-std=c++20",
     "-O3",
@@ -41,7 +42,7 @@ FLAGS = [
     "-Wno-array-bounds",  # g++ 13 misreports the std::vector<bool> in torch's autograd header.
     f"-I{os.path.abspath('csrc')}",
     *(f"-isystem{path}" for path in include_paths()),
-    *os.environ.get("CPPFLAGS", "").split(),  # Last, so that they win.
+    *USER_FLAGS,  # Last, so that they win.
 ]
 
 
@@ -54,6 +55,12 @@ def sources(*patterns: str) -> list[str]:
 CPU_KERNELS = sources("**/cpu_kernel")
 ACLNN_SOURCES = sources("**/aclnn")
 NPU_SOURCES = sources("npu/*", "ops/*/npu")
+
+# Most of these files' time goes on torch's headers, so each group is compiled as one unit.
+UNITS = {
+    "operators": sources("ops/*/op", "ops/*/public", "ops/*/npu"),
+    "shared": sources("*", "common/*", "npu/*", "cpu/allocation", "cpu/instruction_set"),
+}
 
 
 def cpu_extension() -> Extension:
@@ -133,7 +140,20 @@ class Build(BuildExtension):
         if ext.name.startswith(f"{PACKAGE}._C_"):
             ext.extra_objects += self._compile_cpu_kernels(ext)
         ext.library_dirs.append(str(output.parent))
+        ext.sources = self._join_units(ext.sources)
         return super().build_extension(ext)
+
+    def _join_units(self, files: list[str]) -> list[str]:
+        units = []
+        for name, members in UNITS.items():
+            text = "".join(f'#include "{os.path.abspath(f)}"\n' for f in members if f in files)
+            unit = Path(self.build_temp, f"{name}.cpp")
+            unit.parent.mkdir(parents=True, exist_ok=True)
+            if not unit.exists() or unit.read_text() != text:  # ninja goes by dates.
+                unit.write_text(text)
+            units.append(str(unit))
+            files = [file for file in files if file not in members]
+        return units + files
 
     def _compile_cpu_kernels(self, ext: Extension) -> list[str]:
         objects = []
@@ -153,12 +173,11 @@ class Build(BuildExtension):
             shutil.copy(header, copy)
         # BuildExtension adds macros that are meant for Python modules.
         flags = [flag for flag in ext.extra_compile_args if not flag.startswith("-DTORCH")]
-        flags += os.environ.get("CPPFLAGS", "").split()
 
         def compile_source(source: str) -> Path:
             built = Path(self.objects, "aclnn", Path(source).parent.name + ".o")
             built.parent.mkdir(parents=True, exist_ok=True)
-            bisheng(*flags, "-c", source, "-o", built)
+            bisheng(*flags, *USER_FLAGS, "-c", source, "-o", built)
             return built
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
