@@ -46,8 +46,11 @@ def main():
                 check(count, tensors, placement, Partial() if splits_bins else placement)
     check(ops.bincount, [ids.abs()], Shard(0), Partial(), communicates=True)
     sharded = distribute_tensor(torch.tensor([0, 1, 1, 3]), mesh, [Shard(0)])
-    assert ops.bincount(sharded, size=sharded.max()).full_tensor().tolist() == [1, 2, 0]
+    for bincount in ops.bincount, torch.ops.torch_ascend_ops.bincount:
+        assert bincount(sharded, size=sharded.max()).full_tensor().tolist() == [1, 2, 0]
+        assert bincount(sharded, size=sharded.sum()).full_tensor().tolist() == [1, 2, 0, 1, 0]
     with torch.inference_mode():
+        assert ops.bincount(sharded, size=sharded.max()).full_tensor().tolist() == [1, 2, 0]
         assert ops.bincount(sharded).full_tensor().tolist() == [1, 2, 0, 1]
     with pytest.raises(ValueError, match="input holds the id -1"):
         ops.bincount(distribute_tensor(torch.tensor([-1, 9]), mesh, [Shard(0)]))

@@ -59,8 +59,6 @@ def bincount(
         dim = as_int("bincount", "dim", dim)
     if size is not None and not isinstance(size, Tensor):
         size = as_int("bincount", "size", size)
-    if is_dtensor(size):
-        size = size.full_tensor()  # item() would read this rank's part of a pending sum.
     if out is not None and is_dynamo_compiling() and (size is None or isinstance(size, Tensor)):
         # Dynamo needs a result that shows the number of bins. Only its shape is used.
         size, minlength = bincount(input, weights, minlength, size=size, dim=dim).shape[dim or 0], 0
@@ -71,7 +69,8 @@ def bincount(
         require_tensor("bincount", "out", out)
         op = _ops.bincount.tensor_size_out if isinstance(size, Tensor) else _ops.bincount.out
         options["out"] = out
-    if is_dtensor(input) and not is_dynamo_compiling() and torch.is_inference_mode_enabled():
+    sharded = is_dtensor(input) or is_dtensor(size)
+    if sharded and not is_dynamo_compiling() and torch.is_inference_mode_enabled():
         op = op.decompose  # DTensor would get the call whole, and cannot shard a shape that varies.
     result: Tensor = op(input, weights, minlength, **options)
     return result
