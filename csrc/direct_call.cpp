@@ -1,9 +1,10 @@
 #include "direct_call.h"
 
 #include <ATen/PythonTorchFunctionTLS.h>
-#include <ATen/core/dispatch/Dispatcher.h>
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/autograd/python_variable.h>
+
+#include "common/operator.h"
 
 namespace torch_ascend_ops {
 namespace {
@@ -66,9 +67,7 @@ PyObject* call(PyObject* capsule, PyObject* const* values, Py_ssize_t count) {
 pybind11::object make_direct_call(const std::string& name) {
   const auto function = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call));
   static PyMethodDef method{"direct_call", function, METH_FASTCALL, nullptr};
-  const auto op =
-      c10::Dispatcher::singleton().findSchemaOrThrow(("torch_ascend_ops::" + name).c_str(), "");
-  const pybind11::capsule handle(new c10::OperatorHandle(op), [](void* held) {
+  const pybind11::capsule handle(new c10::OperatorHandle(find_operator(name)), [](void* held) {
     delete static_cast<c10::OperatorHandle*>(held);
   });
   return pybind11::reinterpret_steal<pybind11::object>(PyCFunction_New(&method, handle.ptr()));

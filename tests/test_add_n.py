@@ -92,6 +92,16 @@ def test_a_nan_has_the_same_bits_at_every_position(device, dtype):
     assert len(set(ops.add_n([infinities, -infinities]).view(torch.int16).tolist())) == 1
 
 
+@pytest.mark.parametrize("count", [3, 11])
+@pytest.mark.parametrize("dtype", [torch.int8, torch.bfloat16, torch.complex64], ids=str)
+def test_sums_too_large_for_the_caches(dtype, count):
+    length = 2**26 // count // dtype.itemsize + 1003
+    a, b = torch.randint(9, (2, length), dtype=torch.int8).to(dtype)
+    tensors, expected = [a, *[b] * (count - 1)], a + b * (count - 1)
+    for out in None, a.new_empty(length + 1)[1:], a:
+        assert torch.equal(ops.add_n(tensors, out=out), expected)
+
+
 def test_lazily_conjugated_and_negated_views(device):
     z = torch.tensor([1 + 2j, 3 - 4j], device=device)
     assert ops.add_n([z, z.conj()]).tolist() == [2, 6]

@@ -49,7 +49,7 @@ inline at::Tensor tangent(const at::Tensor& tensor) {
 }
 
 inline at::Tensor primal(const at::Tensor& tensor) {
-  return tangent(tensor).defined() ? tensor._fw_primal(/*level=*/0) : tensor;
+  return tensor._fw_grad(/*level=*/0).defined() ? tensor._fw_primal(/*level=*/0) : tensor;
 }
 
 inline void set_tangent(const at::Tensor& out, const at::Tensor& value) {

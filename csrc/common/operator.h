@@ -20,11 +20,12 @@
 
 namespace torch_ascend_ops {
 
-template <typename Signature>
-c10::TypedOperatorHandle<Signature> find_operator(const std::string& name) {
-  return c10::Dispatcher::singleton()
-      .findSchemaOrThrow(("torch_ascend_ops::" + name).c_str(), "")
-      .template typed<Signature>();
+// `name` may end in ".overload".
+inline c10::OperatorHandle find_operator(std::string_view name) {
+  const size_t dot = name.find('.');
+  const std::string overload(dot == name.npos ? "" : name.substr(dot + 1));
+  return c10::Dispatcher::singleton().findSchemaOrThrow(
+      c10::str("torch_ascend_ops::", name.substr(0, dot)).c_str(), overload.c_str());
 }
 
 template <typename Op, typename... Arguments>
@@ -36,7 +37,7 @@ struct Operator {
   static std::string into_name() { return c10::str("_", Op::kPublicName, "_into"); }
 
   static at::Tensor call(Arguments... arguments) {
-    static const auto op = find_operator<decltype(call)>(Op::kName);
+    static const auto op = find_operator(Op::kName).template typed<decltype(call)>();
     return op.call(arguments...);
   }
 
@@ -53,6 +54,10 @@ struct Operator {
     return call(to_cpu(arguments)...).to(device);
   }
 
+  static const at::Tensor& into_by_copy(const at::Tensor& out, Arguments... arguments) {
+    return out.copy_(call(arguments...));
+  }
+
   // Tracers see a plain call and a copy, so the `out` overloads need no rules of their own.
   static at::Tensor& call_with_out(Arguments... arguments, at::Tensor& out) {
     const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
@@ -64,8 +69,7 @@ struct Operator {
       resize_out(Op::kPublicName, result, out);
       return out.copy_(values);
     }
-    static const auto into =
-        find_operator<const at::Tensor&(const at::Tensor&, Arguments...)>(into_name());
+    static const auto into = find_operator(into_name()).template typed<decltype(into_by_copy)>();
     resize_out(Op::kPublicName, result, out);
     // torch_npu's copies ignore these lazy bits on their target, so write what lies beneath.
     at::Tensor stored = out.is_conj() ? out.conj() : out;

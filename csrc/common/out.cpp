@@ -23,14 +23,8 @@ std::pair<uintptr_t, uintptr_t> extent(const at::Tensor& tensor) {
 }
 
 bool are_same_elements(const at::Tensor& a, const at::Tensor& b) {
-  if (a.const_data_ptr() != b.const_data_ptr() || a.element_size() != b.element_size() ||
-      a.sizes() != b.sizes()) {
-    return false;
-  }
-  for (int64_t d = 0; d < a.dim(); ++d) {
-    if (a.size(d) > 1 && a.stride(d) != b.stride(d)) return false;
-  }
-  return true;
+  return a.const_data_ptr() == b.const_data_ptr() && a.element_size() == b.element_size() &&
+         a.sizes() == b.sizes() && have_same_layout(a, b);
 }
 
 // Whether writing `out` might change what is still to be read from `input`.

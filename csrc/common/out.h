@@ -1,8 +1,6 @@
 // torch's rules for `out=`.
 #pragma once
 
-#include <vector>
-
 #include "common/result.h"
 
 namespace torch_ascend_ops {

@@ -23,4 +23,12 @@ struct Result {
   }
 };
 
+// For two tensors of one shape. The stride of a dimension of size 1 means nothing.
+inline bool have_same_layout(const at::Tensor& a, const at::Tensor& b) {
+  for (int64_t d = 0; d < a.dim(); ++d) {
+    if (a.size(d) > 1 && a.stride(d) != b.stride(d)) return a.numel() == 0;
+  }
+  return true;
+}
+
 }  // namespace torch_ascend_ops

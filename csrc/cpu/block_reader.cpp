@@ -6,9 +6,14 @@
 
 namespace torch_ascend_ops {
 
-at::DimVector memory_order(const at::TensorBase& tensor) {
+at::DimVector logical_order(const at::TensorBase& tensor) {
   at::DimVector order(tensor.dim());
   std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+at::DimVector memory_order(const at::TensorBase& tensor) {
+  at::DimVector order = logical_order(tensor);
   const auto strides = tensor.strides();
   std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
     return strides[a] != strides[b] ? strides[a] > strides[b] : a < b;

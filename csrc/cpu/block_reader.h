@@ -29,6 +29,8 @@ struct Tile {
 
 // The dimensions of `tensor`, from the largest stride to the smallest.
 at::DimVector memory_order(const at::TensorBase& tensor);
+// 0, 1, 2 and so on.
+at::DimVector logical_order(const at::TensorBase& tensor);
 
 class BlockReader {
  public:

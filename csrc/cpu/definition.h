@@ -37,7 +37,7 @@ class Definition<Op, Fill> {
       const std::string into = Op::into_name();
       define_schema(library, into, "(Tensor(a!) out, ", parameters, ") -> Tensor(a!)");
       library.impl(into.c_str(), c10::kCPU, TORCH_FN(into_on_cpu));
-      library.impl(into.c_str(), kEveryDevice, TORCH_FN(into_by_copy));
+      library.impl(into.c_str(), kEveryDevice, TORCH_FN(Op::into_by_copy));
       library.impl(into.c_str(), c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
     }
     // A private operator leaves the overload to the public one that calls it.
@@ -65,14 +65,10 @@ class Definition<Op, Fill> {
 
   static const at::Tensor& into_on_cpu(const at::Tensor& out, Arguments... arguments) {
     if (!can_fill(Op::check(arguments...), Inputs::among(arguments...), out)) {
-      return into_by_copy(out, arguments...);
+      return Op::into_by_copy(out, arguments...);
     }
     Fill(out, arguments...);
     return out;
-  }
-
-  static const at::Tensor& into_by_copy(const at::Tensor& out, Arguments... arguments) {
-    return out.copy_(Op::call(arguments...));
   }
 };
 

@@ -12,12 +12,13 @@ namespace {
 void fill_by_tiles(std::byte* out, int64_t size, int64_t block, int64_t rows, int64_t columns,
                    int64_t grain, FillBlock fill) {
   constexpr int64_t kTileRows = 16;
-  const int64_t width = block / kTileRows, across = at::divup(columns, width);
-  const int64_t tiles = at::divup(rows, kTileRows) * across;
+  const int64_t width = block / kTileRows, down = at::divup(rows, kTileRows);
+  const int64_t tiles = down * at::divup(columns, width);
   at::parallel_for(0, tiles, at::divup(grain, block), [&](int64_t index, int64_t end) {
     Block staging;
     for (; index < end; ++index) {
-      const int64_t top = index / across * kTileRows, left = index % across * width;
+      // Down first, so that the next tile goes on in the same pages of a transposed input.
+      const int64_t top = index % down * kTileRows, left = index / down * width;
       const Tile tile{top * columns + left, std::min(width, columns - left),
                       std::min(kTileRows, rows - top), columns};
       fill(staging.bytes, tile);

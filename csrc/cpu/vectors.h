@@ -52,6 +52,27 @@ void store_lanes(T* data, const MathLanes<T>& lanes) {
   }
 }
 
+// Writes past the caches, which saves reading the old contents. `data` is aligned to a register.
+// Call finish_streaming before another thread may read it.
+template <typename T>
+void stream_lanes(T* data, const MathLanes<T>& lanes) {
+#ifdef __AVX2__
+  __m256i words[MathLanes<T>::size() * sizeof(T) / sizeof(__m256i)];
+  store_lanes(reinterpret_cast<T*>(words), lanes);
+  for (size_t i = 0; i < std::size(words); ++i) {
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(data) + i, words[i]);
+  }
+#else
+  store_lanes(data, lanes);
+#endif
+}
+
+inline void finish_streaming() {
+#ifdef __AVX2__
+  _mm_sfence();
+#endif
+}
+
 // These two let the last `count` elements go through the same arithmetic as the rest, so that a
 // result does not depend on its position. Spare lanes repeat the first: zeros may take a slow path.
 template <typename T>

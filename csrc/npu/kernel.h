@@ -44,7 +44,7 @@ class Kernel<Op, FindObstacle, Fill> {
       if (out.numel() > 0) Fill(out, arguments...);
       return out;
     }
-    return out.copy_(Op::call(arguments...));
+    return Op::into_by_copy(out, arguments...);
   }
 };
 

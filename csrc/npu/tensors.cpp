@@ -44,12 +44,8 @@ at::Tensor in_base_format(const at::Tensor& tensor) {
 
 at::Tensor laid_out_like(const at::Tensor& tensor, const at::Tensor& model) {
   const at::Tensor plain = in_base_format(tensor);
-  for (int64_t d = 0; d < model.dim() && model.numel() > 0; ++d) {
-    if (model.size(d) > 1 && plain.stride(d) != model.stride(d)) {
-      return at::empty_strided(model.sizes(), model.strides(), plain.options()).copy_(plain);
-    }
-  }
-  return plain;
+  if (have_same_layout(plain, model)) return plain;
+  return at::empty_strided(model.sizes(), model.strides(), plain.options()).copy_(plain);
 }
 
 }  // namespace torch_ascend_ops::npu

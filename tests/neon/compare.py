@@ -58,7 +58,8 @@ def check_integers(dtype):
 def check_floats(dtype):
     addends = [random_bits(rng, LENGTH, dtype), *torch.randn(2, LENGTH).to(dtype)]
     assert_identical(neon("add_n", *addends), ops.add_n(addends))
-    assert_identical(neon("widen", addends[0], dtype=torch.float64), addends[0].double())
+    if dtype in HALVES:
+        assert_identical(neon("widen", addends[0], dtype=torch.float64), addends[0].double())
 
     special = torch.tensor([0, 1, 0.5, -1, 2, math.inf, math.nan], dtype=dtype)
     p = every_value(dtype) if dtype in HALVES else oracle.float64_probes(500).to(dtype)

@@ -26,15 +26,20 @@ template <typename T>
     out ? store(out + i, sum) : store(partial_sums + i, sum);
   };
   const int64_t rest = count % kStep;
-  const auto whole_steps = [&](size_t size, bool resume) {
+  const auto whole_steps = [&](size_t size, bool resume, auto store) {
     for (int64_t i = 0; i < count - rest; i += kStep) {
-      step(
-          i, size, resume, [](auto* from) { return load_lanes(from); },
-          [](auto* to, const auto& sum) { store_lanes(to, sum); });
+      step(i, size, resume, [](auto* from) { return load_lanes(from); }, store);
     }
   };
-  // With two inputs the loop over them would cost as much as the adding, so it is compiled out.
-  size == 2 && !group.resume ? whole_steps(2, false) : whole_steps(size, group.resume);
+  const auto cached = [](auto* to, const auto& sum) { store_lanes(to, sum); };
+  if (out && group.stream) {
+    whole_steps(size, group.resume, [](auto* to, const auto& sum) { stream_lanes(to, sum); });
+    finish_streaming();
+  } else if (size == 2 && !group.resume) {
+    whole_steps(2, false, cached);  // The loop over inputs would cost as much as the adding.
+  } else {
+    whole_steps(size, group.resume, cached);
+  }
   if (rest > 0) {
     step(
         count - rest, size, group.resume, [=](auto* from) { return load_lanes(from, rest); },

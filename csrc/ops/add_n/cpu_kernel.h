@@ -14,9 +14,10 @@ constexpr size_t kGroup = 8;
 // Some consecutive inputs of a sum.
 struct Group {
   std::span<const void* const> inputs;
-  void* partial_sums;  // Carried from group to group unrounded: float for the half types.
-  bool resume;         // Whether an earlier group has written `partial_sums`.
-  void* out;           // Null for all but the last group.
+  void* partial_sums;   // Carried from group to group unrounded: float for the half types.
+  bool resume;          // Whether an earlier group has written `partial_sums`.
+  void* out;            // Null for all but the last group.
+  bool stream = false;  // Whether to write `out` with stream_lanes.
 };
 
 DECLARE_CPU_KERNELS(void add_group(c10::ScalarType dtype, int64_t count, const Group& group);)

@@ -12,6 +12,17 @@ namespace {
 
 constexpr int64_t kBytesReadPerThread = 1 << 17;
 
+// Whether so much is read that the result would not stay in the caches anyway. An input that is
+// overwritten has been fetched already.
+bool should_stream(const at::Tensor& out, at::TensorList tensors) {
+  constexpr size_t kCacheBytes = 64 << 20;
+  const void* const data = out.const_data_ptr();
+  return out.nbytes() * tensors.size() > kCacheBytes &&
+         reinterpret_cast<uintptr_t>(data) % 64 == 0 &&
+         std::ranges::count(tensors, data, [](auto& tensor) { return tensor.const_data_ptr(); }) ==
+             0;
+}
+
 void fill(const at::Tensor& out, at::TensorList tensors) {
   const auto order = memory_order(out);
   c10::SmallVector<BlockReader, kGroup> readers;
@@ -21,6 +32,7 @@ void fill(const at::Tensor& out, at::TensorList tensors) {
   const auto real_dtype = c10::toRealValueType(out.scalar_type());
   const int64_t reals_per_element = out.is_complex() ? 2 : 1;
   const int64_t grain = kBytesReadPerThread / out.element_size() / std::ssize(tensors);
+  const bool stream = should_stream(out, tensors);
 
   fill_blocks(out, readers, grain, [&](void* to, const Tile& tile) {
     Block spares[kGroup];
@@ -34,7 +46,8 @@ void fill(const at::Tensor& out, at::TensorList tensors) {
           {.inputs = {inputs, size},
            .partial_sums = partial_sums,
            .resume = first > 0,
-           .out = last ? to : nullptr});
+           .out = last ? to : nullptr,
+           .stream = stream && tile.pitch == 0});
     }
   });
 }

@@ -23,6 +23,7 @@ auto load(const void* data, int64_t i) {
   }
 }
 
+constexpr auto kNarrowIntegers = kBool + Dtypes<int8_t, int16_t, uint8_t, uint16_t>();
 constexpr int kWideStep = Lanes<int64_t>::size();
 
 // The largest of `count` ids, a multiple of kWideStep, if all are in [0, 2^31). AVX2 has no 64-bit
@@ -65,15 +66,15 @@ uint64_t largest_word(c10::ScalarType dtype, int64_t count, const void* ids) {
 
 void to_slots(c10::ScalarType dtype, int64_t count, uint32_t* slots, const void* ids,
               uint32_t bins) {
-  constexpr auto kNarrowIds = kBool + Dtypes<int8_t, int16_t, uint8_t, uint16_t>();
-  kNarrowIds.dispatch(dtype, [=]<typename Id>() {
+  kNarrowIntegers.dispatch(dtype, [=]<typename Id>() {
     // A negative id wraps to at least 2^31, which is past every bin.
     for (int64_t i = 0; i < count; ++i) slots[i] = std::min<uint32_t>(load<Id>(ids, i), bins);
   });
 }
 
 void widen(c10::ScalarType dtype, int64_t count, void* out, const void* weights) {
-  kWeightDtypes.dispatch(dtype, [=]<typename Weight>() {
+  constexpr auto kNarrowWeights = kNarrowIntegers + Dtypes<int32_t, c10::Half, c10::BFloat16>();
+  kNarrowWeights.dispatch(dtype, [=]<typename Weight>() {
     auto* const sums = static_cast<SumOf<Weight>*>(out);
     for (int64_t i = 0; i < count; ++i) sums[i] = load<Weight>(weights, i);
   });

@@ -2,8 +2,6 @@
 
 #include <ATen/Parallel.h>
 
-#include <numeric>
-
 #include "common/dtypes.h"
 #include "ops/bincount/slot_stream.h"
 
@@ -45,15 +43,7 @@ void gather(Word* out, const at::TensorBase& bins, const Rows& source, int64_t b
 void gather_bins(const at::TensorBase& out, const at::TensorBase& bins, const at::TensorBase& ids) {
   if (out.numel() == 0) return;
   if (bins.size(1) == 0) return void(std::memset(out.mutable_data_ptr(), 0, out.nbytes()));
-  at::DimVector order(ids.dim());
-  std::iota(order.begin(), order.end(), 0);
-  const Rows source{.ids = BlockReader(ids, order),
-                    .id_dtype = ids.scalar_type(),
-                    .weights = std::nullopt,
-                    .weight_dtype = c10::ScalarType::Undefined,
-                    .rows = bins.size(0),
-                    .length = ids.numel() / bins.size(0),
-                    .bins = bins.size(1)};
+  const Rows source(ids, at::TensorBase(), logical_order(ids), bins.size(0), bins.size(1));
   dispatch_width(out.scalar_type(), [&]<typename Word>() {
     auto* const data = static_cast<Word*>(out.mutable_data_ptr());
     at::parallel_for(0, out.numel(), kElementsPerThread,

@@ -8,7 +8,6 @@
 #include <cstring>
 #include <limits>
 #include <memory>
-#include <numeric>
 
 #include "cpu/rounding.h"
 #include "ops/bincount/dtypes.h"
@@ -147,31 +146,8 @@ void count_parts(const Rows& source, int64_t parts, Finish finish) {
 }
 
 template <typename Sum, typename Out>
-void fill(const at::TensorBase& ids, const at::TensorBase& weights, std::optional<int64_t> dim,
-          const Result<Out> result, int64_t rows) {
-  const bool by_columns = kAddInPlace<Sum, Out> && result.inner >= kManyColumns;
-  at::DimVector order = memory_order(ids);
-  if (dim) std::iota(order.begin(), order.end(), 0);
-  if (dim && !by_columns) std::rotate(order.begin() + *dim, order.begin() + *dim + 1, order.end());
-  const Rows source{
-      .ids = BlockReader(ids, order),
-      .id_dtype = ids.scalar_type(),
-      .weights = weights.defined() ? std::optional(BlockReader(weights, order)) : std::nullopt,
-      .weight_dtype = weights.defined() ? weights.scalar_type() : c10::ScalarType::Undefined,
-      .rows = rows,
-      .length = dim ? ids.size(*dim) : ids.numel(),
-      .bins = result.bins};
-  if constexpr (kAddInPlace<Sum, Out>) {
-    if (by_columns) return fill_columns<Sum>(source, result);
-  }
-
-  const int64_t bins = source.bins;
-  if (source.length < at::divup(bins, kMostBinsPerId) ||
-      (kAddInPlace<Sum, Out> && source.length < kShortRow)) {
-    return fill_sparsely<Sum>(source, result);
-  }
-
-  const int64_t parts = parts_per_row<Sum>(source);
+void fill_from_tables(const Rows& source, const Result<Out> result) {
+  const int64_t bins = source.bins, parts = parts_per_row<Sum>(source);
   if (parts == 1) {
     return count_parts<Sum>(source, 1, [&](int64_t row, Table<Sum>& table) {
       table.drain([out = result.row(row), step = result.inner](int64_t bin, Sum sum) {
@@ -195,6 +171,22 @@ void fill(const at::TensorBase& ids, const at::TensorBase& weights, std::optiona
       }
     });
   }
+}
+
+template <typename Sum, typename Out>
+void fill(const at::TensorBase& ids, const at::TensorBase& weights, std::optional<int64_t> dim,
+          const Result<Out> result, int64_t rows) {
+  at::DimVector order = dim ? logical_order(ids) : memory_order(ids);
+  if constexpr (kAddInPlace<Sum, Out>) {
+    if (result.inner >= kManyColumns) {
+      return fill_columns<Sum>(Rows(ids, weights, order, rows, result.bins), result);
+    }
+  }
+  if (dim) std::rotate(order.begin() + *dim, order.begin() + *dim + 1, order.end());
+  const Rows source(ids, weights, order, rows, result.bins);
+  const bool few_ids = source.length < at::divup(source.bins, kMostBinsPerId) ||
+                       (kAddInPlace<Sum, Out> && source.length < kShortRow);
+  few_ids ? fill_sparsely<Sum>(source, result) : fill_from_tables<Sum>(source, result);
 }
 
 }  // namespace

@@ -15,6 +15,17 @@ using Count = uint32_t;
 
 // The inputs as `rows` runs of `length` elements. Each run makes one histogram.
 struct Rows {
+  // `weights` may be undefined.
+  Rows(const at::TensorBase& ids, const at::TensorBase& weights, at::IntArrayRef order,
+       int64_t rows, int64_t bins)
+      : ids(ids, order),
+        id_dtype(ids.scalar_type()),
+        weights(weights.defined() ? std::optional(BlockReader(weights, order)) : std::nullopt),
+        weight_dtype(weights.defined() ? weights.scalar_type() : c10::ScalarType::Undefined),
+        rows(rows),
+        length(ids.numel() / rows),
+        bins(bins) {}
+
   BlockReader ids;
   c10::ScalarType id_dtype;
   std::optional<BlockReader> weights;
