@@ -3,6 +3,7 @@
 #include <ATen/PythonTorchFunctionTLS.h>
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/autograd/python_variable.h>
+#include <torch/csrc/utils/pybind.h>
 
 #include "common/operator.h"
 
@@ -58,7 +59,8 @@ PyObject* call(PyObject* capsule, PyObject* const* values, Py_ssize_t count) {
     const pybind11::gil_scoped_release no_gil;
     op.callBoxed(stack);
   }
-  return THPVariable_Wrap(std::move(stack[0]).toTensor());
+  if (stack.size() == 1) return THPVariable_Wrap(std::move(stack[0]).toTensor());
+  return pybind11::make_tuple(stack[0].toTensor(), stack[1].toTensor()).release().ptr();
   END_HANDLE_TH_ERRORS
 }
 

@@ -12,10 +12,7 @@ BITS, NEIGHBOURS, DATABASE_ROWS, BATCH = 128, 10, 1500, 256
 
 
 def nearest_codes(queries: Tensor, database: Tensor) -> Tensor:
-    places = torch.arange(64, device=queries.device)
-    a, b = ((bits.view(len(bits), -1, 64).long() << places).sum(2) for bits in (queries, database))
-    distances = ops.population_count(a[:, None] ^ b).sum(dim=2)
-    return distances.topk(NEIGHBOURS, largest=False).indices
+    return ops.hamming_topk(ops.pack_bits(queries), ops.pack_bits(database), NEIGHBOURS)[1]
 
 
 def recall(encoder: nn.Module, queries: Tensor, database: Tensor) -> float:

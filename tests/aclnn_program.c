@@ -6,7 +6,10 @@
 #include "acl/acl.h"
 #include "ops/add_n/aclnn.h"
 #include "ops/bincount/aclnn.h"
+#include "ops/hamming/aclnn.h"
 #include "ops/ndtri/aclnn.h"
+#include "ops/ndtri_exp/aclnn.h"
+#include "ops/pack_bits/aclnn.h"
 #include "ops/population_count/aclnn.h"
 
 /* CANN declares these in a header that only C++ can include. */
@@ -40,6 +43,12 @@ static aclTensor* vector(void* data, aclDataType dtype, int64_t size) {
   return view(data, dtype, size, 1, 0, ACL_FORMAT_ND);
 }
 
+static aclTensor* matrix(void* data, aclDataType dtype, int64_t rows, int64_t columns) {
+  const int64_t sizes[] = {rows, columns}, strides[] = {columns, 1}, storage = rows * columns;
+  return descriptors[described++] =
+             aclCreateTensor(sizes, 2, dtype, strides, 0, ACL_FORMAT_ND, &storage, 1, data);
+}
+
 static void* on_device(const void* values, size_t size) {
   void* data;
   CHECK(aclrtMalloc(&data, kRoom, ACL_MEM_MALLOC_HUGE_FIRST) == 0);
@@ -62,6 +71,7 @@ int main(void) {
   aclOpExecutor* executor;
   union {
     uint8_t bytes[3];
+    int32_t ints[3];
     float floats[3];
     int64_t longs[3];
   } result;
@@ -75,6 +85,16 @@ int main(void) {
   CHECK(result.floats[0] == 0 && fabs(result.floats[1] - 1.959964) < 1e-5);
   RUN(NdtriBackward, p, p, floats);
   CHECK(fabs(result.floats[0] - 1.253314) < 1e-5);
+  RUN(NdtriExp, vector(on_device((float[]){-800, -1, 0}, 12), ACL_FLOAT, 3), floats);
+  CHECK(fabs(result.floats[0] + 39.8847) < 1e-4 && isinf(result.floats[2]));
+  RUN(NdtriExpBackward, p, p, floats);
+  CHECK(isnan(result.floats[0]));
+  RUN(PackBits, vector(id_data, ACL_BOOL, 9), vector(out, ACL_UINT8, 2));
+  CHECK(result.bytes[0] == 0x8f && result.bytes[1] == 0x80);
+  const aclTensor* const query = matrix(id_data, ACL_INT32, 1, 1);
+  aclTensor* const distances = matrix(out, ACL_INT32, 1, 3);
+  RUN(HammingDistance, query, matrix(id_data, ACL_INT32, 3, 1), distances);
+  CHECK(result.ints[0] == 0 && result.ints[1] == 31 && result.ints[2] == 0);
   const aclTensor* const addends[] = {p, p, p, ids};
   RUN(AddN, addends, 3, floats);
   CHECK(result.floats[0] == 1.5f && result.floats[2] == 0.75f);
@@ -97,6 +117,11 @@ int main(void) {
         kInvalid);
   CHECK(PREPARE(Ndtri, view(out, ACL_FLOAT, 3, 1, 1, ACL_FORMAT_ND), floats) == kInvalid);
   CHECK(PREPARE(PopulationCount, p, vector(out, ACL_UINT8, 3)) == kInvalid);
+  CHECK(PREPARE(PackBits, vector(id_data, ACL_BOOL, 9), vector(out, ACL_UINT8, 1)) == kInvalid);
+  CHECK(PREPARE(PackBits, vector(out, ACL_BOOL, 8), vector(out, ACL_UINT8, 1)) == kInvalid);
+  CHECK(PREPARE(HammingDistance, query, ids, distances) == kInvalid);
+  CHECK(PREPARE(HammingDistance, query, query, distances) == kInvalid);
+  CHECK(PREPARE(HammingDistance, query, matrix(p_data, ACL_INT32, 3, 2), distances) == kInvalid);
   CHECK(PREPARE(AddN, addends, 0, floats) == kInvalid);
   CHECK(PREPARE(AddN, addends, 4, floats) == kInvalid);
   CHECK(PREPARE(Bincount, ids, NULL, 0, floats) == kInvalid);

@@ -28,12 +28,38 @@ def check(function, tensors, placement, expected_placement, communicates=False):
         torch.testing.assert_close(gradient.full_tensor(), wanted)
 
 
+def check_codes(ids):
+    check(ops.pack_bits, [ids > 2], Shard(0), Shard(0))
+    bools = distribute_tensor(ids > 2, mesh, [Shard(1)])
+    assert ops.pack_bits(bools).full_tensor().equal(ops.pack_bits(ids > 2))
+
+    whole, rows, columns = (
+        distribute_tensor(ids, mesh, [p]) for p in (Replicate(), Shard(0), Shard(1))
+    )
+    for a, b, placement in (
+        (rows, whole, Shard(0)),
+        (whole, rows, Shard(1)),
+        (columns, columns, Partial()),
+    ):
+        distances = ops.hamming_distance(a, b)
+        assert distances.placements == (placement,)
+        assert distances.full_tensor().equal(ops.hamming_distance(ids, ids))
+    for k, database in (2, whole), (4, whole), (4, rows), (4, columns):
+        for found, wanted in zip(
+            ops.hamming_topk(rows, database, k), ops.hamming_topk(ids, ids, k), strict=True
+        ):
+            assert found.shape == wanted.shape
+            assert found.full_tensor().equal(wanted)
+            assert database is not whole or found.placements == (Shard(0),)
+
+
 def main():
     torch.manual_seed(0)
     ids, p = torch.randint(-1, 6, (5, 7)), torch.rand(5, 7, dtype=torch.float64).requires_grad_()
     for placement in Replicate(), Shard(0), Shard(1):
         check(ops.population_count, [ids], placement, placement)
         check(ops.ndtri, [p], placement, placement)
+        check(lambda p: ops.ndtri_exp(-p), [p], placement, placement)
         check(lambda p: ops.add_n([p, p, p]), [p], placement, placement)
         check(lambda p: ops.add_n([p, p], out=p * 0), [p.detach()], placement, placement)
         for size, dim in (4, None), (5, None), (4, 0), (4, -1):
@@ -44,6 +70,7 @@ def main():
 
             for tensors in [ids], [ids, p]:
                 check(count, tensors, placement, Partial() if splits_bins else placement)
+    check_codes(ids)
     check(ops.bincount, [ids.abs()], Shard(0), Partial(), communicates=True)
     sharded = distribute_tensor(torch.tensor([0, 1, 1, 3]), mesh, [Shard(0)])
     for bincount in ops.bincount, torch.ops.torch_ascend_ops.bincount:

@@ -98,6 +98,11 @@ def largest_ulp_error(actual, exact):
     return math.inf if np.isnan(errors).any() else errors.max(initial=0)
 
 
+def gradient(op, grad, x):
+    x = x.detach().requires_grad_()
+    return torch.autograd.grad(op(x), x, grad)[0]
+
+
 def check_derivatives(function, inputs, **options):
     """First and second derivatives, in both modes, against finite differences."""
     assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True, **options)

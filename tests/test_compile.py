@@ -22,8 +22,11 @@ def compile_for(device, function):
 
 class AllOperators(torch.nn.Module):
     def forward(self, ids, p, size):
-        weights = ops.add_n([ops.ndtri(p), p])
+        weights = ops.add_n([ops.ndtri(p), ops.ndtri_exp(-p)])
+        codes = ops.pack_bits(ids > 1)
         return (
+            *ops.hamming_topk(codes, codes, 2),
+            ops.hamming_distance(codes, codes),
             ops.bincount(ops.population_count(ids), weights, size=3, dim=1),
             ops.bincount(ids, weights, minlength=2),
             ops.bincount(ids, size=size),
@@ -34,7 +37,7 @@ def test_a_saved_export_gives_the_eager_results(device, tmp_path):
     def inputs(rows, size):
         return make_ids((rows, 5), device), make_floats((rows, 5), device), torch.tensor(size)
 
-    rows = {0: torch.export.Dim("rows")}
+    rows = {0: torch.export.Dim("rows", min=2)}
     program = torch.export.export(AllOperators(), inputs(4, 3), dynamic_shapes=(rows, rows, None))
     torch.export.save(program, tmp_path / "program.pt2")
     other = inputs(7, 9)
@@ -63,7 +66,7 @@ def test_a_compiled_size_stays_symbolic(device):
 
 def test_forward_and_backward_compile_once_for_all_lengths(device):
     def function(ids, p):
-        weights = ops.add_n([ops.ndtri(p), p])
+        weights = ops.add_n([ops.ndtri(p), ops.ndtri_exp(-p)])
         bins = ops.bincount(ops.population_count(ids), weights, size=8)
         return ops.add_n(bins.unbind()), bins, ops.bincount(ids, weights)
 
@@ -79,10 +82,24 @@ def test_forward_and_backward_compile_once_for_all_lengths(device):
         torch.testing.assert_close(actual, results_and_gradient(function, *inputs))
 
 
+def test_a_search_compiles_once_for_all_sizes_and_k(device):
+    def search(queries, database, k):
+        queries, database = ops.pack_bits(queries > 0.5), ops.pack_bits(database > 0.5)
+        distances, indices = ops.hamming_topk(queries, database, k)
+        return distances + 1, indices, ops.hamming_distance(queries, database)
+
+    compiled = compile_for(device, search)
+    for rows, bits, k, stance in (9, 20, 4, "default"), (300, 77, 7, "fail_on_recompile"):
+        inputs = make_floats((rows // 3, bits), device), make_floats((rows, bits), device), k
+        with torch.compiler.set_stance(stance):
+            torch.testing.assert_close(compiled(*inputs), search(*inputs))
+
+
 def test_only_an_int_size_gives_a_static_shape(device):
     inputs = make_ids((4, 5), device), make_floats((4, 5), device), torch.tensor(3)
     program = torch.export.export(AllOperators(), inputs)
-    sized, *unsized = (node.meta["val"].shape for node in program.graph.output_node().args[0])
+    shapes = [node.meta["val"].shape for node in program.graph.output_node().args[0]]
+    sized, *unsized = shapes[-3:]
     assert sized == (4, 3)
     assert all(free_unbacked_symbols(shape) for shape in unsized)
 

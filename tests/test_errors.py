@@ -49,8 +49,34 @@ TYPE_ERRORS = {
     "bincount: size has dtype float32, but must be one of int32, int64": (
         lambda ids, p: ops.bincount(ids, size=p.new_ones(()))
     ),
+    "ndtri_exp: input has dtype complex64": lambda ids, p: ops.ndtri_exp(p.cfloat()),
+    "pack_bits: input has dtype int64, but must be one of bool": lambda ids, p: ops.pack_bits(ids),
+    "hamming_distance: a has dtype bool, but must be one of int8,": lambda ids, p: (
+        ops.hamming_distance(p.bool(), p.bool())
+    ),
+    "hamming_distance: b has dtype int32, but must have the dtype of a, int64": lambda ids, p: (
+        ops.hamming_distance(ids, ids.int())
+    ),
+    "hamming_distance: b must be a tensor, but got list": lambda ids, p: ops.hamming_distance(
+        ids, [1]
+    ),
+    "hamming_topk: database has dtype float32": lambda ids, p: ops.hamming_topk(ids, p, 1),
+    "hamming_topk: k must be an int, but got 1.0": lambda ids, p: ops.hamming_topk(ids, ids, 1.0),
+    "hamming_topk: k must be an int, but got True": lambda ids, p: ops.hamming_topk(ids, ids, True),
 }
 VALUE_ERRORS = {
+    "hamming_distance: a has shape [3], but must have two dimensions": lambda ids, p: (
+        ops.hamming_distance(ids.new_ones(3), ids)
+    ),
+    "hamming_distance: b has shape [2, 5], but must have as many columns as a": lambda ids, p: (
+        ops.hamming_distance(ids, ids.new_ones(2, 5))
+    ),
+    "hamming_distance: a has 33554432 columns, but may have at most 33554431": lambda ids, p: (
+        ops.hamming_distance(*[ids.new_ones(()).expand(1, 2**25)] * 2)
+    ),
+    "hamming_topk: k is -1, but must be in [0, 2]": lambda ids, p: ops.hamming_topk(ids, ids, -1),
+    "hamming_topk: k is 3, but must be in [0, 2]": lambda ids, p: ops.hamming_topk(ids[:0], ids, 3),
+    f"hamming_topk: k is {2**64}, but must fit": lambda ids, p: ops.hamming_topk(ids, ids, 2**64),
     "add_n: tensors must hold at least one tensor": lambda ids, p: ops.add_n([]),
     "add_n: tensors[1] has shape [3, 1], but must have the shape of tensors[0], [3]": (
         lambda ids, p: ops.add_n([p.new_ones(3), p.new_ones(3, 1)])
@@ -100,6 +126,10 @@ def test_a_mix_of_devices(device, mode):
             ops.bincount(here, there, size=1)
         with pytest.raises(ValueError, match="bincount: size is on meta, but must be on the"):
             ops.bincount(here, size=there)
+        with pytest.raises(ValueError, match="hamming_distance: b is on meta, but must be on the"):
+            ops.hamming_distance(here.view(1, 1), there.view(1, 1))
+        with pytest.raises(ValueError, match="hamming_topk: database is on meta, but must be on"):
+            ops.hamming_topk(here.view(1, 1), there.view(1, 1), 1)
 
 
 def test_a_negative_size_tensor(device):
@@ -108,7 +138,15 @@ def test_a_negative_size_tensor(device):
 
 
 @pytest.mark.parametrize(
-    "op", [ops.population_count, ops.ndtri, ops.bincount, lambda x: ops.add_n([x])]
+    "op",
+    [
+        ops.population_count,
+        ops.ndtri,
+        ops.bincount,
+        ops.pack_bits,
+        lambda x: ops.add_n([x]),
+        lambda x: ops.hamming_topk(x, x, 0),
+    ],
 )
 def test_sparse_tensors(op):
     with pytest.raises(TypeError, match="must be a dense tensor, but got layout Sparse"):

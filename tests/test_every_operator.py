@@ -38,7 +38,7 @@ def test_the_number_of_threads_changes_no_bit(name):
 def test_more_than_64_dimensions(device, name):
     op, make = STATIC[name]
     flat = make((6,), device)
-    assert_identical(op(flat.view(6, *[1] * 69)).flatten(), op(flat))
+    assert_identical(op(flat.view(6, *[1] * 69)).flatten(), op(flat).flatten())
 
 
 @pytest.mark.parametrize("name", ELEMENTWISE)
@@ -98,9 +98,16 @@ def test_opcheck(device, shape):
     opcheck = partial(torch.library.opcheck, test_utils=tests)
     ids = make_ids(shape, device).t()
     p, q = (make_floats(shape, device).t().requires_grad_() for _ in range(2))
+    logs = p.detach().log().requires_grad_()
     opcheck(raw.population_count.default, (ids,))
     opcheck(raw.ndtri.default, (p,))
     opcheck(raw._ndtri_backward.default, (q, p))
+    opcheck(raw.ndtri_exp.default, (logs,))
+    opcheck(raw._ndtri_exp_backward.default, (q, logs))
+    opcheck(raw.pack_bits.default, (ids > 2,))
+    codes = torch.atleast_2d(ids)
+    opcheck(raw.hamming_distance.default, (codes, codes[:1]))
+    opcheck(raw.hamming_topk.default, (codes[:2], codes, min(len(codes), 3)))
     opcheck(raw.add_n.default, ([p, q],))
     opcheck(raw.add_n.default, ([ids],))
     opcheck(raw.bincount.default, (ids,), {"size": 4})
@@ -133,6 +140,15 @@ def test_released_schemas_are_unchanged():
         "SymInt? size=None, int? dim=None, Tensor(a!) out) -> Tensor(a!)",
         "bincount.tensor_size_out(Tensor input, Tensor? weights=None, SymInt minlength=0, *, "
         "Tensor size, int? dim=None, Tensor(a!) out) -> Tensor(a!)",
+        "ndtri_exp(Tensor input) -> Tensor",
+        "ndtri_exp.out(Tensor input, *, Tensor(a!) out) -> Tensor(a!)",
+        "_ndtri_exp_backward(Tensor grad, Tensor input) -> Tensor",
+        "pack_bits(Tensor input) -> Tensor",
+        "pack_bits.out(Tensor input, *, Tensor(a!) out) -> Tensor(a!)",
+        "hamming_distance(Tensor a, Tensor b) -> Tensor",
+        "hamming_distance.out(Tensor a, Tensor b, *, Tensor(a!) out) -> Tensor(a!)",
+        "hamming_topk(Tensor queries, Tensor database, SymInt k) "
+        "-> (Tensor distances, Tensor indices)",
     }
     registered = set(map(str, torch._C._jit_get_all_schemas()))
     assert {f"torch_ascend_ops::{schema}" for schema in released} <= registered

@@ -3,18 +3,14 @@
 import pytest
 import torch
 import torch._lazy.ts_backend
+from calls import BY_NAME
 from support import assert_identical, run_python
 
 import torch_ascend_ops as ops
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*runs on the CPU")
 
-CALLS = {
-    "population_count": lambda ids, p: ops.population_count(ids),
-    "ndtri": lambda ids, p: ops.ndtri(p),
-    "add_n": lambda ids, p: ops.add_n([p, p, p]),
-    "bincount": lambda ids, p: ops.bincount(ids, p),
-}
+CALLS = BY_NAME | {"bincount": ops.bincount}  # Finding the size goes to the CPU too.
 
 
 @pytest.fixture(scope="session", params=["lazy"] + ["cuda"] * torch.cuda.is_available())
@@ -56,6 +52,8 @@ def test_a_mix_of_devices_is_refused(other_device):
         ops.add_n([p, cpu_p])
     with pytest.raises(ValueError, match="weights is on cpu"):
         ops.bincount(ids, cpu_p)
+    with pytest.raises(ValueError, match="database is on cpu"):
+        ops.hamming_topk(ids[:, None], ids.cpu()[:, None], 1)
 
 
 def test_each_operator_warns_once():

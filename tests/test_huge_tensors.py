@@ -34,6 +34,23 @@ def test_ndtri(device):
     assert_marked(ops.ndtri(marked(0.25, 0.875, torch.float16, device)), *expected)
 
 
+@pytest.mark.parametrize("length", [LENGTH, LENGTH - 3])
+def test_pack_bits(device, length):
+    result = ops.pack_bits(marked(False, True, torch.bool, device)[:length]).cpu()
+    expected = {i // 8: 128 >> i % 8 for i in MARKED if i < length}
+    assert {i: result[i].item() for i in result.nonzero().flatten().tolist()} == expected
+
+
+def test_hamming(device):
+    database, query = (
+        marked(0, 7, torch.int8, device)[:, None],
+        torch.tensor([[15]]).char().to(device),
+    )
+    distances, indices = ops.hamming_topk(query, database, 5)
+    assert (distances.tolist(), indices.tolist()) == ([[1, 1, 1, 1, 4]], [[*MARKED, 1]])
+    assert_marked(ops.hamming_distance(query, database)[0], 4, 1)
+
+
 def test_add_n(device):
     addend = marked(1, 5, torch.bfloat16, device)
     assert_marked(ops.add_n([addend, addend]), 2, 10)

@@ -10,7 +10,17 @@ from torch_ascend_ops._loader import extension
 if platform.machine() != "x86_64":
     pytest.skip("only x86-64 has more than one instruction set", allow_module_level=True)
 
-NAMED = ["add_n", "bincount", "ndtri", "population_count", "every_operator"]
+NAMED = [
+    "add_n",
+    "bincount",
+    "hamming",
+    "ndtri",
+    "ndtri_exp",
+    "pack_bits",
+    "population_count",
+    "real_functions",
+    "every_operator",
+]
 
 
 def test_the_choice_follows_torch():

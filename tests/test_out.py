@@ -18,7 +18,7 @@ def test_out_of_any_layout_is_filled_and_nothing_else(device, op, make):
     tensor = make((40, 30), device)
     expected = op(tensor)
     padded = torch.full((*expected.shape, 2), 99, dtype=expected.dtype, device=device)
-    transposed = expected.new_empty(expected.shape[::-1]).t()
+    transposed = expected.new_empty(expected.shape[::-1]).permute(*reversed(range(expected.ndim)))
     for out in torch.empty_like(expected), transposed, padded[..., 0]:
         version = out._version
         assert op(tensor, out=out) is out
@@ -56,7 +56,7 @@ def test_a_bad_out_is_refused_and_left_alone(device, op, make):
         (like.new_zeros(7, dtype=torch.bool), TypeError, "out has dtype bool"),
         (like.new_zeros(7, device="meta"), ValueError, "out is on meta"),
         (like.new_zeros(7).float().requires_grad_(), RuntimeError, "automatic differentiation"),
-        (like.new_zeros(1).expand(4), RuntimeError, "share one place"),
+        (like.new_zeros(1).expand_as(like), RuntimeError, "share one place"),
         (inference, RuntimeError, "inference tensor"),
     ]:
         before = repr(out)
@@ -95,6 +95,9 @@ def test_partial_overlap(device):
     for input, out in (ids, ids[:]), (ids[:0],) * 2:
         with pytest.raises(RuntimeError, match="bincount: out shares memory with an input"):
             ops.bincount(input, size=4, out=out)
+    square = ids.int().view(2, 2)
+    with pytest.raises(RuntimeError, match="hamming_distance: out shares memory with an input"):
+        ops.hamming_distance(square, square, out=square)
     # torch cannot tell whether these overlap, and lets them through.
     expected = ops.ndtri(p[::2])
     assert_identical(ops.ndtri(p[::2], out=p[10_000:]), expected)

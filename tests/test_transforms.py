@@ -83,11 +83,11 @@ def test_derivatives_match_those_of_stock_operators(device, transform):
     ids = ids.to(device)
 
     def ours(p):
-        weights = ops.add_n([ops.ndtri(p), torch.ones_like(p), p * p])
+        weights = ops.add_n([ops.ndtri(p), torch.ones_like(p), ops.ndtri_exp(p.log()) * p])
         return ops.bincount(ids, weights, size=3) ** 2
 
     def stock(p):
-        return (selector @ (2**0.5 * torch.erfinv(2 * p - 1) + 1 + p * p)) ** 2
+        return (selector @ (2**0.5 * torch.erfinv(2 * p - 1) * (1 + p) + 1)) ** 2
 
     actual, expected = transform(ours)(p.to(device)), transform(stock)(p.double())
     torch.testing.assert_close(actual.cpu(), expected.float(), rtol=1e-4, atol=1e-5)

@@ -20,7 +20,8 @@ sanitized=(env PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:detect_stack_use_
   "LD_PRELOAD=$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)")
 # Without capture, so that a report is not lost when it ends the process.
 pytest=(python -m pytest -q --capture=sys -k 'not scratch_memory and not selftest'
-  tests/test_{add_n,bincount,ndtri,population_count,every_operator,errors,out,npu}.py)
+  tests/test_{add_n,bincount,hamming,ndtri,ndtri_exp,pack_bits,population_count}.py
+  tests/test_{real_functions,every_operator,errors,out,npu}.py)
 export PYTHONPATH=$PWD OMP_WAIT_POLICY=passive
 
 python tests/sim/run.py -- "${sanitized[@]}" "${pytest[@]}" -m 'npu and not slow' &

@@ -4,8 +4,21 @@ from . import _loader as _loader
 from ._accelerate import accelerate_torch
 from ._add_n import add_n
 from ._bincount import bincount
+from ._hamming import hamming_distance, hamming_topk
 from ._ndtri import ndtri
+from ._ndtri_exp import ndtri_exp
+from ._pack_bits import pack_bits
 from ._population_count import population_count
 
 __version__ = "0.1.0"
-__all__ = ["accelerate_torch", "add_n", "bincount", "ndtri", "population_count"]
+__all__ = [
+    "accelerate_torch",
+    "add_n",
+    "bincount",
+    "hamming_distance",
+    "hamming_topk",
+    "ndtri",
+    "ndtri_exp",
+    "pack_bits",
+    "population_count",
+]

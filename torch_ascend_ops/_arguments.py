@@ -11,9 +11,19 @@ from torch.overrides import is_tensor_like
 _SYMBOLIC = (torch.SymInt, torch.fx.Proxy)
 
 
-def require_tensor(op: str, name: str, value: object) -> None:
+def as_tensor(op: str, name: str, value: Any) -> Any:
     if not isinstance(value, torch.Tensor) and not is_tensor_like(value):
         raise TypeError(f"{op}: {name} must be a tensor, but got {type(value).__name__}")
+    return value
+
+
+def as_tensors(op: str, name: str, value: Any) -> Any:
+    if not isinstance(value, list | tuple):
+        raise TypeError(f"{op}: {name} must be a list or tuple, but got {type(value).__name__}")
+    for position, tensor in enumerate(value):
+        if not isinstance(tensor, torch.Tensor):  # Spares formatting a name for each one.
+            as_tensor(op, f"{name}[{position}]", tensor)
+    return value
 
 
 def as_int(op: str, name: str, value: Any) -> Any:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
-from ._arguments import as_int, require_tensor
+from ._arguments import as_int, as_tensor
 from ._batching import batch_first
 from ._loader import direct_call
 from ._sharding import Placements, is_dtensor, register_sharding
@@ -51,9 +51,9 @@ def bincount(
         and (done := _direct(input, weights, minlength, size, dim)) is not None
     ):
         return done
-    require_tensor("bincount", "input", input)
+    as_tensor("bincount", "input", input)
     if weights is not None:
-        require_tensor("bincount", "weights", weights)
+        as_tensor("bincount", "weights", weights)
     minlength = as_int("bincount", "minlength", minlength)
     if dim is not None:
         dim = as_int("bincount", "dim", dim)
@@ -66,7 +66,7 @@ def bincount(
     if out is None:
         op = _ops.bincount.tensor_size if isinstance(size, Tensor) else _ops.bincount.default
     else:
-        require_tensor("bincount", "out", out)
+        as_tensor("bincount", "out", out)
         op = _ops.bincount.tensor_size_out if isinstance(size, Tensor) else _ops.bincount.out
         options["out"] = out
     sharded = is_dtensor(input) or is_dtensor(size)

@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import torch
 
@@ -55,4 +56,4 @@ npu_problem = _load_npu()
 extension.set_npu_problem(npu_problem)
 
 # The fast path of the Python functions: see csrc/direct_call.h. Dynamo cannot trace it.
-direct_call: Callable[[str], Callable[..., torch.Tensor | None]] = extension.direct_call
+direct_call: Callable[[str], Callable[..., Any]] = extension.direct_call

@@ -1,14 +1,11 @@
-import torch
+from collections.abc import Callable
+
 from torch import Tensor
-from torch.compiler import is_dynamo_compiling
 
-from ._arguments import require_tensor
-from ._batching import register_elementwise_vmap
-from ._loader import direct_call
-from ._sharding import elementwise, register_sharding
+from ._calls import make_call
+from ._elementwise import register_elementwise
 
-_direct = direct_call("ndtri")
-_op = torch.ops.torch_ascend_ops.ndtri
+_call: Callable[..., Tensor] = make_call("ndtri")
 
 
 def ndtri(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -28,15 +25,7 @@ def ndtri(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         >>> ops.ndtri(torch.tensor([0.0, 0.025, 0.5, 0.975]))
         tensor([   -inf, -1.9600,  0.0000,  1.9600])
     """
-    if out is None and not is_dynamo_compiling() and (done := _direct(input)) is not None:
-        return done
-    require_tensor("ndtri", "input", input)
-    if out is not None:
-        require_tensor("ndtri", "out", out)
-    result: Tensor = _op.default(input) if out is None else _op.out(input, out=out)
-    return result
+    return _call(out, input)
 
 
-for _overload in _op.default, torch.ops.torch_ascend_ops._ndtri_backward.default:
-    register_elementwise_vmap(_overload)
-    register_sharding(_overload, elementwise)
+register_elementwise("ndtri", "_ndtri_backward")

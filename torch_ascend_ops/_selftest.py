@@ -8,7 +8,16 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from . import add_n, bincount, ndtri, population_count
+from . import (
+    add_n,
+    bincount,
+    hamming_distance,
+    hamming_topk,
+    ndtri,
+    ndtri_exp,
+    pack_bits,
+    population_count,
+)
 
 _SIGNED = [torch.int8, torch.int16, torch.int32, torch.int64]
 _IDS = [torch.bool, *_SIGNED, torch.uint8, torch.uint16, torch.uint32, torch.uint64]
@@ -36,25 +45,53 @@ def _probabilities(dtype: torch.dtype) -> Tensor:
     return torch.cat([torch.tensor(special), uniform, info.tiny ** (1.1 * uniform)]).to(dtype)
 
 
-def _ndtri_gradient(p: Tensor, grad: Tensor) -> Tensor:
-    p = p.detach().requires_grad_()
-    return torch.autograd.grad(ndtri(p), p, grad)[0]
+def _log_probabilities(dtype: torch.dtype) -> Tensor:
+    info = torch.finfo(dtype)
+    special = [0, -0.0, math.log(0.5), 1, -math.inf, math.nan, -info.tiny * info.eps, info.min]
+    uniform = torch.rand(_LENGTH // 2)
+    return torch.cat([torch.tensor(special), uniform.log(), -(info.max ** (2 * uniform - 1))]).to(
+        dtype
+    )
+
+
+def _gradient(op: Callable[[Tensor], Tensor], x: Tensor, grad: Tensor) -> Tensor:
+    x = x.detach().requires_grad_()
+    return torch.autograd.grad(op(x), x, grad)[0]
 
 
 def _weight_gradient(ids: Tensor, weights: Tensor, grad: Tensor) -> Tensor:
-    weights = weights.detach().requires_grad_()
-    return torch.autograd.grad(bincount(ids, weights, size=len(grad)), weights, grad)[0]
+    return _gradient(partial(bincount, ids, size=len(grad)), weights, grad)
+
+
+def _search(queries: Tensor, database: Tensor) -> Tensor:
+    distances, indices = hamming_topk(queries, database, 10)
+    return torch.cat([distances.long(), indices])
 
 
 def _cases() -> Iterator[_Case]:
     for dtype in _IDS:
         yield f"population_count {dtype}", population_count, [_values(dtype)], 0
+    for shape in (600, 512), (601, 499):
+        bools = _values(torch.bool, math.prod(shape)).view(shape)
+        yield f"pack_bits {shape}", pack_bits, [bools], 0
+    for dtype in _IDS[1:]:
+        codes = [_values(dtype, rows * 3).view(rows, 3) for rows in (101, 1003)]
+        yield f"hamming_distance {dtype}", hamming_distance, codes, 0
+    yield "hamming_topk", _search, codes, 0
     for dtype in _FLOATS:
-        p = _probabilities(dtype)
-        narrow = dtype != torch.float32
-        yield f"ndtri {dtype}", ndtri, [p], 1.5 if narrow else 6
-        grad = torch.full_like(p, 2**-10)
-        yield f"ndtri gradient {dtype}", _ndtri_gradient, [p, grad], 1.5 if narrow else 14
+        for op, x, epsilons in (
+            (ndtri, _probabilities(dtype), 6),
+            (ndtri_exp, _log_probabilities(dtype), 12),
+        ):
+            narrow = dtype != torch.float32
+            yield f"{op.__name__} {dtype}", op, [x], 1.5 if narrow else epsilons
+            inputs = [x, torch.full_like(x, 2**-10 if op is ndtri else 1)]
+            yield (
+                f"{op.__name__} gradient {dtype}",
+                partial(_gradient, op),
+                inputs,
+                1.5 if narrow else 14,
+            )
     for dtype in [torch.int32, torch.int64, *_FLOATS]:
         for count, length in (3, _LENGTH), (150, 5001):
             tensors = [_values(dtype, length) for _ in range(count)]

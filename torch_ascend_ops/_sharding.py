@@ -26,11 +26,6 @@ def is_dtensor(value: object) -> TypeGuard[Any]:
     return isinstance(value, torch.Tensor) and hasattr(value, "full_tensor")
 
 
-def elementwise(dt: Any, *tensors: Any) -> Placements:
-    for placement in dt.Replicate(), *map(dt.Shard, range(tensors[0].ndim)):
-        yield [placement], [placement] * len(tensors)
-
-
 def _register_waiting() -> None:
     from torch.distributed import tensor as dt
     from torch.distributed.tensor.experimental import register_sharding as register

@@ -1,4 +1,4 @@
-// Loads and stores that work on half types in float32.
+// Names for registers, and loads and stores that work on half types in float32.
 #pragma once
 
 #include "ascend/tiling.h"
@@ -10,6 +10,28 @@ namespace Reg = AscendC::Reg;
 
 template <typename T>
 constexpr uint32_t kLanes = kRegisterBytes / sizeof(T);
+
+using Floats = Reg::RegTensor<float>;
+using Words = Reg::RegTensor<uint32_t>;
+using Bytes = Reg::RegTensor<uint8_t>;
+
+// The facts that plan_map needs of an operator that works in float32 on elements stored as T.
+template <typename T, int Inputs>
+struct InFloats {
+  using In = T;
+  using Out = T;
+  static constexpr int kInputs = Inputs;
+  static constexpr uint32_t kStep = kLanes<float>;
+};
+
+// The same for an operator that turns each Word into a byte.
+template <typename Word>
+struct ToBytes {
+  using In = Word;
+  using Out = uint8_t;
+  static constexpr int kInputs = 1;
+  static constexpr uint32_t kStep = kLanes<uint8_t>;
+};
 
 constexpr Reg::CastTrait kWiden = {Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN,
                                    Reg::MaskMergeMode::ZEROING, AscendC::RoundMode::UNKNOWN};

@@ -1,4 +1,4 @@
-// How element-wise work is cut up among the cores. The host computes it; kernels read the structs.
+// How work is cut up among the cores. The host computes it; kernels read the structs.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +9,8 @@ namespace torch_ascend_ops::ascend {
 constexpr uint32_t kRegisterBytes = 256;
 // Each queue has two buffers, so that one is copied while the other is worked on.
 constexpr uint8_t kBuffers = 2;
+// With this many SIMT threads each has 64 registers, which 64-bit indices need.
+constexpr uint32_t kThreads = 512;
 
 struct Chip {
   uint64_t cores;
@@ -28,6 +30,11 @@ constexpr uint64_t ceil_div(uint64_t a, uint64_t b) {
 
 constexpr uint64_t round_up(uint64_t a, uint64_t multiple) {
   return ceil_div(a, multiple) * multiple;
+}
+
+// For a SIMT kernel: few enough that a core's start is repaid.
+inline uint32_t cores_for(const Chip& chip, uint64_t elements) {
+  return std::clamp<uint64_t>(elements / (8 * kThreads), 1, chip.cores);
 }
 
 inline Tiles make_tiles(const Chip& chip, uint64_t count, uint64_t ub_bytes_per_element) {

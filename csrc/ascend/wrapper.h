@@ -10,6 +10,7 @@
 #include "acl/acl.h"
 #include "aclnn/acl_meta.h"
 #include "ascend/aclnn.h"
+#include "ascend/dtypes.h"
 #include "ascend/tiling.h"
 
 namespace torch_ascend_ops::ascend {
@@ -46,9 +47,25 @@ Tensor read_tensor(const aclTensor* descriptor, const aclDataType (&accepted)[Si
 
 void zero_async(uint8_t* data, uint64_t bytes, aclrtStream stream);
 
+// Calls make_plan(Word()) for the unsigned integer of `bytes` bytes.
+template <typename MakePlan>
+Plan plan_for_width(uint64_t bytes, MakePlan make_plan) {
+  if (bytes == 1) return make_plan(uint8_t());
+  if (bytes == 2) return make_plan(uint16_t());
+  if (bytes == 4) return make_plan(uint32_t());
+  return make_plan(uint64_t());
+}
+
 aclnnStatus prepare(uint64_t* workspace_size, aclOpExecutor** executor,
                     const std::function<Plan(const Chip&)>& make_plan);
 aclnnStatus execute(void* workspace, uint64_t workspace_size, aclOpExecutor* executor,
                     aclrtStream stream);
 
 }  // namespace torch_ascend_ops::ascend
+
+// Phase two is the same for every operator.
+#define DEFINE_PHASE_TWO(Name)                                                              \
+  aclnnStatus aclnn##Name##Custom(void* workspace, uint64_t workspaceSize,                  \
+                                  aclOpExecutor* executor, aclrtStream stream) {            \
+    return ::torch_ascend_ops::ascend::execute(workspace, workspaceSize, executor, stream); \
+  }

@@ -1,12 +1,13 @@
 // What every operator has on every device.
 //
-// Op derives from Operator<Op, its argument types...> and gives:
+// Op derives from Operator<Op, its argument types...>, or from OperatorReturning, and gives:
 //   kName         its name in torch.ops
 //   kPublicName   the name that users know it by, if that differs
 //   kHasOut       true if it can write into a given tensor
-//   check(...)    checks the arguments and returns a Result, from metadata alone
+//   check(...)    checks the arguments and returns a Result for each output, from metadata alone
 #pragma once
 
+#include <ATen/TensorSubclassLikeUtils.h>
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/imag.h>
@@ -28,30 +29,42 @@ inline c10::OperatorHandle find_operator(std::string_view name) {
       c10::str("torch_ascend_ops::", name.substr(0, dot)).c_str(), overload.c_str());
 }
 
-template <typename Op, typename... Arguments>
-struct Operator {
+using TwoTensors = std::tuple<at::Tensor, at::Tensor>;
+
+template <typename Op, typename Output, typename... Arguments>
+struct OperatorReturning {
+  static constexpr char kReturns[] = "Tensor";  // As in a schema.
   static constexpr const char* kPublicName = Op::kName;
   static constexpr bool kHasOut = false;
 
   // The private operator that fills a given tensor. It is never traced.
   static std::string into_name() { return c10::str("_", Op::kPublicName, "_into"); }
 
-  static at::Tensor call(Arguments... arguments) {
+  static Output call(Arguments... arguments) {
     static const auto op = find_operator(Op::kName).template typed<decltype(call)>();
     return op.call(arguments...);
   }
 
-  static at::Tensor call_below_autograd(Arguments... arguments) {
+  static Output call_below_autograd(Arguments... arguments) {
     const at::AutoDispatchBelowADInplaceOrView guard;
     return call(arguments...);
   }
 
+  // For the Autograd key. Fake tensors show their devices only there: the meta kernel sees all as
+  // meta.
+  static Output check_and_call(Arguments... arguments) {
+    const auto is_subclass = [](const at::Tensor* input) {
+      return at::isTensorSubclassLike(*input);
+    };
+    if (std::ranges::any_of(Inputs::among(arguments...), is_subclass)) Op::check(arguments...);
+    return call_below_autograd(arguments...);
+  }
+
   // Check the arguments first: once they are copied, a mix of devices no longer shows.
-  static at::Tensor call_on_cpu(const std::string& reason, c10::Device device,
-                                Arguments... arguments) {
+  static Output call_on_cpu(const std::string& reason, c10::Device device, Arguments... arguments) {
     announce_cpu_fallback(Op::kPublicName, reason);
     const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
-    return call(to_cpu(arguments)...).to(device);
+    return each(call(to_cpu(arguments)...), [&](const at::Tensor& out) { return out.to(device); });
   }
 
   static const at::Tensor& into_by_copy(const at::Tensor& out, Arguments... arguments) {
@@ -81,5 +94,8 @@ struct Operator {
     return out;
   }
 };
+
+template <typename Op, typename... Arguments>
+using Operator = OperatorReturning<Op, at::Tensor, Arguments...>;
 
 }  // namespace torch_ascend_ops

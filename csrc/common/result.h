@@ -4,7 +4,9 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 
+#include <functional>
 #include <optional>
+#include <tuple>
 
 namespace torch_ascend_ops {
 
@@ -22,6 +24,25 @@ struct Result {
                  : at::empty_like(model, dtype);
   }
 };
+
+// An operator has one Result or tensor, or a tuple of two. These serve both.
+template <typename T>
+const T& first(const T& only) {
+  return only;
+}
+template <typename T>
+const T& first(const std::tuple<T, T>& both) {
+  return std::get<0>(both);
+}
+
+template <typename T, typename Function>
+auto each(const T& only, Function function) {
+  return std::invoke(function, only);
+}
+template <typename T, typename Function>
+auto each(const std::tuple<T, T>& both, Function function) {
+  return std::tuple(each(std::get<0>(both), function), each(std::get<1>(both), function));
+}
 
 // For two tensors of one shape. The stride of a dimension of size 1 means nothing.
 inline bool have_same_layout(const at::Tensor& a, const at::Tensor& b) {

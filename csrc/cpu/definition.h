@@ -20,14 +20,15 @@ void define_schema(torch::Library& library, const Parts&... parts) {
 template <typename Op, auto Fill>
 class Definition;
 
-template <typename Op, typename... Arguments, void (*Fill)(const at::Tensor&, Arguments...)>
+template <typename Op, typename Output, typename... Arguments,
+          void (*Fill)(const Output&, Arguments...)>
 class Definition<Op, Fill> {
  public:
   // `parameters` is as in a schema. Without `autograd`, the result has no derivative.
   template <typename Autograd = torch::CppFunction>
   static void define(torch::Library& library, const std::string& parameters,
                      Autograd autograd = torch::CppFunction::makeFallthrough()) {
-    define_schema(library, Op::kName, "(", parameters, ") -> Tensor");
+    define_schema(library, Op::kName, "(", parameters, ") -> ", Op::kReturns);
     library.impl(Op::kName, c10::kCPU, TORCH_FN(on_cpu));
     library.impl(Op::kName, c10::kMeta, TORCH_FN(on_meta));
     library.impl(Op::kName, c10::DispatchKey::Autograd, std::move(autograd));
@@ -50,16 +51,18 @@ class Definition<Op, Fill> {
   }
 
  private:
-  static at::Tensor on_cpu(Arguments... arguments) {
-    at::Tensor out = allocate(Op::check(arguments...));
+  static Output on_cpu(Arguments... arguments) {
+    Output out = each(Op::check(arguments...), allocate);
     Fill(out, arguments...);
     return out;
   }
 
-  static at::Tensor on_meta(Arguments... arguments) { return Op::check(arguments...).allocate(); }
+  static Output on_meta(Arguments... arguments) {
+    return each(Op::check(arguments...), &Result::allocate);
+  }
 
-  static at::Tensor elsewhere(Arguments... arguments) {
-    const c10::Device device = Op::check(arguments...).model.device();
+  static Output elsewhere(Arguments... arguments) {
+    const c10::Device device = first(Op::check(arguments...)).model.device();
     return Op::call_on_cpu(why_no_kernel(device), device, arguments...);
   }
 

@@ -9,9 +9,8 @@
 namespace torch_ascend_ops {
 
 // Rules gives:
-//   values(), gradients()   the CPU kernels, for map_elements
-//   log_slope(b, input)     two differentiable factors of b times the second derivative over the
-//   first
+//   kernels()            its RealKernels
+//   log_slope(b, input)  two differentiable factors whose product is b y'' / y'
 template <typename Op, typename Rules>
 class RealDefinition {
   using Gradient = GradientOf<Op>;
@@ -30,13 +29,13 @@ class RealDefinition {
   static constexpr int64_t kElementsPerThread = 8192;
 
   static void fill(const at::Tensor& out, const at::Tensor& input) {
-    map_elements(Rules::values(), kElementsPerThread, out,
+    map_elements(Rules::kernels().values, kElementsPerThread, out,
                  input.is_floating_point() ? input : out.copy_(input));
   }
 
   static void fill_gradient(const at::Tensor& out, const at::Tensor& grad,
                             const at::Tensor& input) {
-    map_elements(Rules::gradients(), kElementsPerThread, out, grad, input);
+    map_elements(Rules::kernels().gradients, kElementsPerThread, out, grad, input);
   }
 
   static at::Tensor with_autocast(const at::Tensor& input) {

@@ -73,21 +73,26 @@ inline void finish_streaming() {
 #endif
 }
 
-// These two let the last `count` elements go through the same arithmetic as the rest, so that a
-// result does not depend on its position. Spare lanes repeat the first: zeros may take a slow path.
+// Lets the last `count` elements go through the same arithmetic as the rest, so that a result does
+// not depend on its position. Spare lanes repeat the first: zeros may take a slow path.
+template <typename T>
+auto padded(const T* data, int64_t count) {
+  std::array<T, MathLanes<T>::size()> elements;
+  elements.fill(data[0]);
+  std::copy_n(data, count, elements.data());
+  return elements;
+}
+
 template <typename T>
 MathLanes<T> load_lanes(const T* data, int64_t count) {
-  std::array<T, MathLanes<T>::size()> padded;
-  padded.fill(data[0]);
-  std::copy_n(data, count, padded.data());
-  return load_lanes(padded.data());
+  return load_lanes(padded(data, count).data());
 }
 
 template <typename T>
 void store_lanes(T* data, const MathLanes<T>& lanes, int64_t count) {
-  std::array<T, MathLanes<T>::size()> padded;
-  store_lanes(padded.data(), lanes);
-  std::copy_n(padded.data(), count, data);
+  std::array<T, MathLanes<T>::size()> elements;
+  store_lanes(elements.data(), lanes);
+  std::copy_n(elements.data(), count, data);
 }
 
 // Whether a comparison held in every lane.
@@ -105,27 +110,40 @@ Lanes<T> select(const Lanes<T>& mask, const Lanes<T>& if_set, const Lanes<T>& if
   return Lanes<T>::blendv(if_clear, if_set, mask);
 }
 
-// `coefficients` start from the lowest order.
-template <typename T, int Terms>
-Lanes<T> polynomial(const T (&coefficients)[Terms], const Lanes<T>& x) {
-  Lanes<T> sum(coefficients[Terms - 1]);
+// The first Terms of `coefficients`, which start from the lowest order.
+template <int Terms, typename T, typename Coefficient>
+Lanes<T> series(const Coefficient* coefficients, const Lanes<T>& x) {
+  Lanes<T> sum(static_cast<T>(coefficients[Terms - 1]));
 #pragma GCC unroll 32
   for (int i = Terms - 2; i >= 0; --i) {
-    sum = fmadd(sum, x, Lanes<T>(coefficients[i]));
+    sum = fmadd(sum, x, Lanes<T>(static_cast<T>(coefficients[i])));
   }
   return sum;
 }
 
+template <typename T, int Terms>
+Lanes<T> polynomial(const T (&coefficients)[Terms], const Lanes<T>& x) {
+  return series<Terms>(coefficients, x);
+}
+
+template <typename T, typename Function, typename... Inputs>
+[[gnu::flatten, gnu::noinline, gnu::noclone]] void map_whole_lanes(int64_t count, T* out,
+                                                                   Function function,
+                                                                   const Inputs*... inputs) {
+  for (int64_t i = 0; i < count; i += MathLanes<T>::size()) {
+    store_lanes(out + i, function(load_lanes(inputs + i)...));
+  }
+}
+
 // out[i] = function(inputs[i]...).
 template <typename T, typename Function, typename... Inputs>
-[[gnu::flatten, gnu::noinline]] void map_lanes(int64_t count, T* out, Function function,
-                                               const Inputs*... inputs) {
-  constexpr int kStep = MathLanes<T>::size();
-  const int64_t rest = count % kStep;
-  const int64_t whole = count - rest;
-  for (int64_t i = 0; i < whole; i += kStep)
-    store_lanes(out + i, function(load_lanes(inputs + i)...));
-  if (rest > 0) store_lanes(out + whole, function(load_lanes(inputs + whole, rest)...), rest);
+void map_lanes(int64_t count, T* out, Function function, const Inputs*... inputs) {
+  std::array<T, MathLanes<T>::size()> last;
+  const int64_t rest = count % last.size(), whole = count - rest;
+  map_whole_lanes(whole, out, function, inputs...);
+  if (rest == 0) return;
+  map_whole_lanes(last.size(), last.data(), function, padded(inputs + whole, rest).data()...);
+  std::copy_n(last.data(), rest, out + whole);
 }
 
 }  // namespace torch_ascend_ops::CPU_CAPABILITY

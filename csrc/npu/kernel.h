@@ -4,6 +4,7 @@
 #include <c10/core/DeviceGuard.h>
 #include <torch/library.h>
 
+#include "ascend/dtypes.h"
 #include "common/operator.h"
 #include "npu/call.h"
 #include "npu/routing.h"
@@ -16,8 +17,8 @@ namespace torch_ascend_ops::npu {
 template <typename Op, auto FindObstacle, auto Fill>
 class Kernel;
 
-template <typename Op, auto FindObstacle, typename... Arguments,
-          void (*Fill)(const at::Tensor&, Arguments...)>
+template <typename Op, auto FindObstacle, typename Output, typename... Arguments,
+          void (*Fill)(const Output&, Arguments...)>
 class Kernel<Op, FindObstacle, Fill> {
  public:
   static void register_in(torch::Library& library) {
@@ -26,14 +27,15 @@ class Kernel<Op, FindObstacle, Fill> {
   }
 
  private:
-  static at::Tensor run(Arguments... arguments) {
-    const Result result = Op::check(arguments...);
+  static Output run(Arguments... arguments) {
+    const auto result = Op::check(arguments...);
+    const c10::Device device = first(result).model.device();
     if (const Obstacle reason = FindObstacle(arguments...)) {
-      return Op::call_on_cpu(*reason, result.model.device(), arguments...);
+      return Op::call_on_cpu(*reason, device, arguments...);
     }
-    const c10::DeviceGuard guard(result.model.device());
-    at::Tensor out = allocate_in_base_format(result);
-    if (out.numel() > 0) Fill(out, arguments...);
+    const c10::DeviceGuard guard(device);
+    Output out = each(result, allocate_in_base_format);
+    if (first(out).numel() > 0) Fill(out, arguments...);
     return out;
   }
 
@@ -51,15 +53,6 @@ class Kernel<Op, FindObstacle, Fill> {
 // The FindObstacle of a kernel whose first argument decides.
 template <const auto& Accepted>
 constexpr auto kNeedsDtype =
-    [](const at::Tensor& first, const auto&...) { return obstacle(first.scalar_type(), Accepted); };
-
-// The Fill of an element-wise kernel.
-template <typename Prepare, typename... Tensors>
-void map(const Function<Prepare>& function, const at::Tensor& out, const Tensors&... inputs) {
-  [&](const auto&... plain) {
-    Call call;
-    call.run(function, call.describe_flat(plain)..., call.describe_flat(out));
-  }(laid_out_like(inputs, out)...);
-}
+    [](const at::Tensor& input, const auto&...) { return obstacle(input.scalar_type(), Accepted); };
 
 }  // namespace torch_ascend_ops::npu

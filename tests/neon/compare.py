@@ -4,16 +4,21 @@ import math
 import subprocess
 import sys
 
-import normal_oracle as oracle
 import numpy as np
 import torch
+from normal_oracle import (
+    ORACLES,
+    assert_within_bounds,
+    float32_inputs,
+    largest_errors,
+    upstream_for,
+)
 from support import (
     FLOATS,
     HALVES,
     INTEGERS,
     assert_identical,
     every_value,
-    largest_ulp_error,
     random_bits,
 )
 
@@ -31,8 +36,13 @@ rng = np.random.default_rng(0)
 
 
 def neon(name, *inputs, dtype=None, length=None):
-    dtype, count = dtype or inputs[0].dtype, len(inputs[0])
-    numbers = DTYPE_CODES[inputs[0].dtype], count, (length or count) * dtype.itemsize
+    dtype, count = dtype or inputs[0].dtype, inputs[0].numel()
+    numbers = (
+        DTYPE_CODES[inputs[0].dtype],
+        count,
+        (length or count) * dtype.itemsize,
+        len(inputs[0]),
+    )
     command = ["qemu-aarch64", sys.argv[1], name, *map(str, numbers)]
     data = b"".join(tensor.view(torch.uint8).numpy().tobytes() for tensor in inputs)
     return torch.frombuffer(bytearray(subprocess.check_output(command, input=data)), dtype=dtype)
@@ -61,24 +71,35 @@ def check_floats(dtype):
     if dtype in HALVES:
         assert_identical(neon("widen", addends[0], dtype=torch.float64), addends[0].double())
 
-    special = torch.tensor([0, 1, 0.5, -1, 2, math.inf, math.nan], dtype=dtype)
-    p = every_value(dtype) if dtype in HALVES else oracle.float64_probes(500).to(dtype)
+
+def check_real_function(name, dtype):
+    oracle = ORACLES[name]
+    special = torch.tensor([0, 1, 0.5, 2, math.inf, -math.inf, math.nan], dtype=dtype)
+    x = every_value(dtype) if dtype in HALVES else torch.from_numpy(oracle.probes(500)).to(dtype)
     if dtype == torch.float32:
-        p = torch.cat([p, torch.arange(0, 0x3F800000, 4099, dtype=torch.int32).view(dtype)])
-    grad = torch.full_like(p, 0.003 if dtype in HALVES else 1.3e-20)
-    values, slopes = neon("ndtri", p), neon("ndtri_gradient", grad, p)
+        x = torch.cat([x, float32_inputs(oracle, 4099)])
+    grad = upstream_for(x)
+    values, slopes = neon(name, x), neon(f"{name}_gradient", grad, x)
     # Fused multiply-adds change the last bits, so the oracle has the last word.
-    torch.testing.assert_close(values, ops.ndtri(p), equal_nan=True)
-    assert_identical(neon("ndtri", special), ops.ndtri(special))
-    assert not neon("ndtri_gradient", torch.zeros_like(special), special).any()
-    if dtype == torch.float64:
-        errors = oracle.largest_float64_errors(p, values, grad, slopes)
-    else:
-        y = oracle.quantile(p)
-        errors = largest_ulp_error(values, y), largest_ulp_error(slopes, oracle.gradient(grad, y))
-    print(f"{dtype}: ndtri {errors[0]:.2f} ulp, its gradient {errors[1]:.2f} ulp")
-    assert errors[0] <= oracle.ULP[dtype]
-    assert errors[1] <= oracle.GRADIENT_ULP[dtype]
+    torch.testing.assert_close(values, oracle.op(x), equal_nan=True)
+    assert_identical(neon(name, special), oracle.op(special))
+    assert not neon(f"{name}_gradient", torch.zeros_like(special), special).any()
+    assert_within_bounds(oracle, x, largest_errors(oracle, x, values, grad, slopes))
+
+
+def check_codes():
+    for width in 1, 7, 8, 16, 31, 32, 64, 128, 205, 70_001:
+        codes = random_bits(rng, 5 * width, torch.uint8).view(5, width)
+        codes[1] = ~codes[0]
+        distances = neon("hamming_distance", codes, dtype=torch.int32, length=25)
+        assert_identical(distances.view(5, 5), ops.hamming_distance(codes, codes))
+        bools = (codes & codes.roll(1) & 0x93).view(torch.bool)
+        expected = ops.pack_bits(bools).flatten()
+        assert_identical(
+            neon("pack_bits", bools, dtype=torch.uint8, length=len(expected)), expected
+        )
+    values = random_bits(rng, LENGTH, torch.int32)
+    assert neon("smallest", values, length=1) == values.min()
 
 
 if __name__ == "__main__":
@@ -87,4 +108,7 @@ if __name__ == "__main__":
         check_integers(dtype)
     for dtype in FLOATS:
         check_floats(dtype)
+        for name in ORACLES:
+            check_real_function(name, dtype)
+    check_codes()
     print("ok")

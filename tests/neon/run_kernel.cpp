@@ -1,12 +1,16 @@
-// run_kernel NAME DTYPE COUNT RESULT_BYTES: runs one CPU kernel from standard input to standard
-// output. Several inputs come one after another. Built as one unit, as at::vec is slow to parse.
+// run_kernel NAME DTYPE COUNT RESULT_BYTES ROWS: runs one CPU kernel from standard input to
+// standard output. Several inputs come one after another. Built as one unit, as at::vec is slow to
+// parse.
 #include <cstdio>
 #include <string>
 #include <vector>
 
 #include "ops/add_n/cpu_kernel.cpp"
 #include "ops/bincount/cpu_kernel.cpp"
+#include "ops/hamming/cpu_kernel.cpp"
 #include "ops/ndtri/cpu_kernel.cpp"
+#include "ops/ndtri_exp/cpu_kernel.cpp"
+#include "ops/pack_bits/cpu_kernel.cpp"
 #include "ops/population_count/cpu_kernel.cpp"
 
 using namespace torch_ascend_ops;
@@ -14,7 +18,7 @@ using namespace torch_ascend_ops;
 int main(int, char** arguments) {
   const std::string name = arguments[1];
   const auto dtype = static_cast<c10::ScalarType>(std::stoi(arguments[2]));
-  const int64_t count = std::stol(arguments[3]);
+  const int64_t count = std::stol(arguments[3]), rows = std::stol(arguments[5]);
   const size_t bytes = count * c10::elementSize(dtype);
   std::vector<char> data(3 * bytes), out(std::stol(arguments[4])), partial_sums(2 * bytes);
   if (std::fread(data.data(), 1, data.size(), stdin) < bytes) return 1;
@@ -22,10 +26,23 @@ int main(int, char** arguments) {
 
   if (name == "population_count") {
     population_count::DEFAULT::count_bits(dtype, count, out.data(), inputs[0]);
-  } else if (name == "ndtri") {
-    ndtri::DEFAULT::quantiles(dtype, count, out.data(), inputs[0]);
-  } else if (name == "ndtri_gradient") {
-    ndtri::DEFAULT::gradients(dtype, count, out.data(), inputs[0], inputs[1]);
+  } else if (name.starts_with("ndtri")) {
+    const RealKernels kernels =
+        name.starts_with("ndtri_exp") ? ndtri_exp::DEFAULT::kernels() : ndtri::DEFAULT::kernels();
+    if (name.ends_with("gradient")) {
+      kernels.gradients(dtype, count, out.data(), inputs[0], inputs[1]);
+    } else {
+      kernels.values(dtype, count, out.data(), inputs[0]);
+    }
+  } else if (name == "pack_bits") {
+    pack_bits::DEFAULT::pack_rows(rows, count / rows, reinterpret_cast<uint8_t*>(out.data()),
+                                  inputs[0]);
+  } else if (name == "hamming_distance") {
+    const hamming::Codes codes{static_cast<const uint8_t*>(inputs[0]), rows, count / rows};
+    hamming::DEFAULT::distances(reinterpret_cast<int32_t*>(out.data()), rows, codes, codes);
+  } else if (name == "smallest") {
+    *reinterpret_cast<int32_t*>(out.data()) =
+        hamming::DEFAULT::smallest(static_cast<const int32_t*>(inputs[0]), count);
   } else if (name == "add_n") {
     add_n::DEFAULT::add_group(dtype, count, {{inputs, 2}, partial_sums.data(), false, nullptr});
     add_n::DEFAULT::add_group(dtype, count,

@@ -50,6 +50,24 @@ def test_ndtri(cost, dtype):
     assert_one_pass(cost(ops.ndtri(p).backward, p.detach()), 2 * p.nbytes, p.nbytes)
 
 
+def test_ndtri_exp(cost):
+    x = torch.rand(LENGTH // 8, device="npu").log().requires_grad_()
+    assert_one_pass(cost(ops.ndtri_exp, x), x.nbytes, x.nbytes)
+    assert_one_pass(cost(ops.ndtri_exp(x).backward, x.detach()), 2 * x.nbytes, x.nbytes)
+
+
+@pytest.mark.parametrize("length", [1024, 1021])
+def test_pack_bits(cost, length):
+    bools = torch.ones(300, length, dtype=torch.bool, device="npu")
+    assert_one_pass(cost(ops.pack_bits, bools), bools.nbytes, 300 * 128)
+
+
+def test_hamming_topk_never_waits(cost):
+    codes = torch.zeros(100, 2, dtype=torch.int64, device="npu")
+    spent = cost(ops.hamming_topk, codes, codes, 3)
+    assert (spent["launches"], spent["host_waits"]) == (1, 0)
+
+
 @pytest.mark.parametrize("count", [1, 2, 64])
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.int64], ids=str)
 def test_add_n(cost, dtype, count):

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import torch
+from calls import BY_NAME
 from support import ROOT, run_python
 
 from torch_ascend_ops import _selftest
@@ -13,12 +14,7 @@ pytestmark = pytest.mark.sim
 # Prints what ran each operator, and checks results and gradients against the CPU.
 PROGRAM = """if True:
     import warnings, ascend_sim, torch, torch_ascend_ops as ops
-    calls = {
-        "population_count": lambda ids, p: ops.population_count(ids),
-        "ndtri": lambda ids, p: ops.ndtri(p),
-        "add_n": lambda ids, p: ops.add_n([p, p, p]),
-        "bincount": lambda ids, p: ops.bincount(ids, p, size=4),
-    }
+    from calls import BY_NAME
     def run(call, device, dtype):
         p = torch.tensor([0.125, 0.5, 0.75], dtype=dtype, device=device, requires_grad=True)
         result = call(torch.tensor([3, 0, 3], device=device), p)
@@ -27,7 +23,7 @@ PROGRAM = """if True:
             result.backward(torch.ones(result.shape, dtype=dtype).to(device))
         return result, p.grad
     for dtype in torch.float32, torch.float64:
-        for name, call in calls.items():
+        for name, call in BY_NAME.items():
             before = ascend_sim.counters()
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
@@ -37,10 +33,13 @@ PROGRAM = """if True:
             after = ascend_sim.counters()
             assert after.get("live_descriptors", 0) == 0
             ran = [key for key in ("launches", "stock_add_n") if after.get(key) != before.get(key)]
-            said = [w.message for w in caught if str(w.message).startswith(name)]
+            said = [w.message for w in caught if str(w.message).startswith(name + ":")]
             print(f"{name} {dtype}: {ran}, {len(said)} warnings", *said)
 """
-NAMES = ["population_count", "ndtri", "add_n", "bincount"]
+
+
+def route(*launcher, **environment):
+    return run_python(*launcher, "-c", PROGRAM, cwd=ROOT / "tests", **environment)
 
 
 def falls_back(name, dtype, reason):
@@ -48,19 +47,17 @@ def falls_back(name, dtype, reason):
 
 
 def test_an_ascend950_runs_our_kernels_for_the_listed_dtypes():
-    output = run_python("-c", PROGRAM)
-    for name in NAMES:
+    output = route()
+    for name in BY_NAME:
         assert f"{name} torch.float32: ['launches'], 0 warnings" in output
-    for name in NAMES[1:]:
+    for name in "ndtri", "ndtri_exp", "add_n", "bincount":
         assert falls_back(name, "float64", "there is no NPU kernel for float64") in output
 
 
 @pytest.mark.parametrize("soc", ["Ascend910B1", "Ascend910_9391", "Ascend310P3"])
 def test_other_chips_use_the_cpu_or_the_stock_add_n(soc):
-    output = run_python(
-        ROOT / "tests/sim/run.py", "--soc", soc, "--", sys.executable, "-c", PROGRAM
-    )
-    for name in NAMES:
+    output = route(ROOT / "tests/sim/run.py", "--soc", soc, "--", sys.executable)
+    for name in BY_NAME:
         if name == "add_n" and soc != "Ascend310P3":
             assert "add_n torch.float32: ['stock_add_n'], 0 warnings" in output
             assert falls_back(name, "float64", "there is no NPU kernel for float64") in output
@@ -70,15 +67,15 @@ def test_other_chips_use_the_cpu_or_the_stock_add_n(soc):
 
 
 def test_a_build_without_the_npu_module_uses_the_cpu():
-    output = run_python("-c", PROGRAM, ASCEND_SIM_NPU_MODULE="")
-    for name in NAMES:
+    output = route(ASCEND_SIM_NPU_MODULE="")
+    for name in BY_NAME:
         assert falls_back(name, "float32", "this build has no NPU module") in output
 
 
 def test_the_cause_is_kept_when_the_npu_module_does_not_load(tmp_path):
     (module,) = (name for name in sys.modules if name.startswith("torch_ascend_ops._npu_"))
     (tmp_path / f"{module.partition('.')[2]}.so").touch()
-    output = run_python("-c", PROGRAM, ASCEND_SIM_NPU_MODULE=str(tmp_path))
+    output = route(ASCEND_SIM_NPU_MODULE=str(tmp_path))
     assert falls_back("ndtri", "float32", "the NPU module does not load (ImportError:") in output
 
 

@@ -60,7 +60,4 @@ aclnnStatus aclnnAddNCustomGetWorkspaceSize(const aclTensor* const* tensors, uin
   });
 }
 
-aclnnStatus aclnnAddNCustom(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
-                            aclrtStream stream) {
-  return execute(workspace, workspaceSize, executor, stream);
-}
+DEFINE_PHASE_TWO(AddN)

@@ -1,7 +1,5 @@
 #include "ops/add_n/op.h"
 
-#include <ATen/TensorSubclassLikeUtils.h>
-
 #include "common/derivatives.h"
 #include "cpu/definition.h"
 #include "cpu/elementwise.h"
@@ -59,9 +57,7 @@ struct AddNBackward : torch::autograd::Function<AddNBackward> {
 };
 
 at::Tensor with_autograd(at::TensorList tensors) {
-  // Fake tensors show their devices only here: the meta kernel sees all as meta.
-  if (at::areAnyTensorSubclassLike(tensors)) AddN::check(tensors);
-  at::Tensor out = AddN::call_below_autograd(tensors);
+  at::Tensor out = AddN::check_and_call(tensors);
   record<AddNBackward>(out, tensors,
                        [&](auto& context) { context.saved_data["count"] = std::ssize(tensors); });
   variable_list changes;

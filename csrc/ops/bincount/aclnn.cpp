@@ -103,20 +103,18 @@ aclnnStatus aclnnBincountCustomGetWorkspaceSize(const aclTensor* input, const ac
                                                 int64_t dim, aclTensor* out,
                                                 uint64_t* workspaceSize, aclOpExecutor** executor) {
   return prepare(workspaceSize, executor, [&](const Chip& chip) {
-    return plan_bincount(chip, read_tensor(input, kDeviceIdDtypes), weights, dim, read_tensor(out));
+    return plan_bincount(chip, read_tensor(input, kBoolAndIntegerDtypes), weights, dim,
+                         read_tensor(out));
   });
 }
 
-aclnnStatus aclnnBincountCustom(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
-                                aclrtStream stream) {
-  return execute(workspace, workspaceSize, executor, stream);
-}
+DEFINE_PHASE_TWO(Bincount)
 
 aclnnStatus aclnnBincountBinsCustomGetWorkspaceSize(const aclTensor* input, int64_t minlength,
                                                     aclTensor* out, uint64_t* workspaceSize,
                                                     aclOpExecutor** executor) {
   return prepare(workspaceSize, executor, [&](const Chip& chip) {
-    const Tensor ids = read_tensor(input, kDeviceIdDtypes);
+    const Tensor ids = read_tensor(input, kBoolAndIntegerDtypes);
     const Tensor bins = read_tensor(out, {ACL_INT64});
     require(bins.count == 1 && minlength >= 0);
     require_apart(bins, ids);
@@ -129,7 +127,4 @@ aclnnStatus aclnnBincountBinsCustomGetWorkspaceSize(const aclTensor* input, int6
   });
 }
 
-aclnnStatus aclnnBincountBinsCustom(void* workspace, uint64_t workspaceSize,
-                                    aclOpExecutor* executor, aclrtStream stream) {
-  return execute(workspace, workspaceSize, executor, stream);
-}
+DEFINE_PHASE_TWO(BincountBins)

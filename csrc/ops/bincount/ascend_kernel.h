@@ -3,11 +3,13 @@
 #pragma once
 
 #include "ascend/queues.h"
+#include "ascend/threads.h"
 #include "ops/bincount/fixed_point.h"
-#include "simt_api/common_functions.h"
 #include "simt_api/device_atomic_functions.h"
 
 namespace torch_ascend_ops::bincount {
+
+using ascend::kThreads;
 
 // What a pass does with each id's weight. No enum: CANN's own kernels never take one as a template
 // parameter.
@@ -151,18 +153,12 @@ __simt_vf__ __launch_bounds__(kThreads) inline void round_sums(__gm__ uint8_t* o
   }
 }
 
-// The first of the `count` elements that belong to core `core`.
-__aicore__ inline uint64_t share_begin(uint64_t count, uint64_t core) {
-  return count * core / AscendC::GetBlockNum();
-}
-
 __global__ __vector__ void round_kernel(GM_ADDR out, GM_ADDR sums, GM_ADDR scales,
                                         Encoding encoding, int32_t precision, uint64_t count) {
   AscendC::TPipe pipe;  // Resets the core's state.
-  const uint64_t core = AscendC::GetBlockIdx();
+  const ascend::Share share(count);
   asc_vf_call<round_sums>(dim3(kThreads), out, (__gm__ uint64_t*)sums, (__gm__ uint32_t*)scales,
-                          encoding, precision, share_begin(count, core),
-                          share_begin(count, core + 1));
+                          encoding, precision, share.begin, share.end);
 }
 
 // Compared as unsigned, a negative id beats any number of bins.
@@ -201,9 +197,9 @@ __global__ __vector__ void bins_kernel(GM_ADDR out, GM_ADDR ids, Encoding encodi
   AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
   pipe.InitBuffer(buffer, kBinsKernelUbBytes);
   const auto per_thread = ascend::ub_pointer<uint64_t>(buffer.Get<uint8_t>());
-  const uint64_t core = AscendC::GetBlockIdx();
-  asc_vf_call<find_bins>(dim3(kThreads), per_thread, ids, encoding, minlength,
-                         share_begin(count, core), share_begin(count, core + 1));
+  const ascend::Share share(count);
+  asc_vf_call<find_bins>(dim3(kThreads), per_thread, ids, encoding, minlength, share.begin,
+                         share.end);
   asc_vf_call<merge_bins>(dim3(kMergingThreads), (__gm__ uint64_t*)out, per_thread);
 }
 

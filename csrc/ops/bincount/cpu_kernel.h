@@ -13,7 +13,7 @@ DECLARE_CPU_KERNELS(
     // Each id of up to 16 bits as a slot: itself if it is in [0, bins), else `bins`.
     void to_slots(c10::ScalarType dtype, int64_t count, uint32_t* slots, const void* ids,
                   uint32_t bins);
-    // Each weight as its SumOf type.
+    // Each weight as its SumOf type, for the dtypes that are narrower than that.
     void widen(c10::ScalarType dtype, int64_t count, void* out, const void* weights);)
 
 }  // namespace torch_ascend_ops::bincount

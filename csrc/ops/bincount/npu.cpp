@@ -13,7 +13,7 @@ at::Tensor dense(const at::Tensor& input) {
 }
 
 npu::Obstacle find_obstacle(const at::Tensor& input, const Weights& weights, c10::SymInt, Dim) {
-  const npu::Obstacle reason = npu::obstacle(input.scalar_type(), kDeviceIdDtypes);
+  const npu::Obstacle reason = npu::obstacle(input.scalar_type(), ascend::kBoolAndIntegerDtypes);
   if (reason || !has_weights(weights)) return reason;
   return npu::dtype_obstacle(weights->scalar_type(), kDeviceWeightDtypes);
 }
@@ -55,7 +55,8 @@ at::Tensor gather(const at::Tensor& grad, const at::Tensor& input, Dim dim) {
 
 TORCH_LIBRARY_IMPL(torch_ascend_ops, PrivateUse1, m) {
   npu::Kernel<Bincount, find_obstacle, fill>::register_in(m);
-  npu::Kernel<BinsNeeded, npu::kNeedsDtype<kDeviceIdDtypes>, fill_bins>::register_in(m);
+  npu::Kernel<BinsNeeded, npu::kNeedsDtype<ascend::kBoolAndIntegerDtypes>, fill_bins>::register_in(
+      m);
   m.impl(Gather::kName, TORCH_FN(gather));
 }
 

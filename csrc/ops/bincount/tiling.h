@@ -4,9 +4,6 @@
 
 namespace torch_ascend_ops::bincount {
 
-// With 512 threads each has 64 registers, which 64-bit indices need.
-constexpr uint32_t kThreads = 512;
-
 // How elements are stored, as one scalar, since SIMT functions take no structs. All threads branch
 // the same way on it, so one kernel serves every dtype.
 using Encoding = uint32_t;
@@ -29,11 +26,6 @@ struct Tiling {
 };
 
 constexpr uint32_t kSlotBytes = 8;
-
-// Few enough that a core's start is repaid.
-inline uint32_t cores_for(const ascend::Chip& chip, uint64_t elements) {
-  return std::clamp<uint64_t>(elements / (8 * kThreads), 1, chip.cores);
-}
 
 inline Tiling make_tiling(const ascend::Chip& chip, uint64_t slabs, uint64_t length, uint64_t inner,
                           uint64_t bins) {

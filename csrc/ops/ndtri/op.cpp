@@ -6,8 +6,7 @@
 namespace torch_ascend_ops::ndtri {
 
 struct Rules {
-  static auto values() { return CPU_KERNEL(quantiles); }
-  static auto gradients() { return CPU_KERNEL(gradients); }
+  static RealKernels kernels() { return CPU_KERNEL(kernels)(); }
 
   // y'' / y' = y' y.
   static auto log_slope(const at::Tensor& b, const at::Tensor& p) {

@@ -6,7 +6,8 @@
 namespace torch_ascend_ops::population_count {
 
 namespace Reg = AscendC::Reg;
-using Bytes = Reg::RegTensor<uint8_t>;
+using ascend::Bytes;
+using ascend::kRegisterBytes;
 
 // Adds each field of `bits` bits in `bytes` to its neighbour.
 __simd_callee__ inline void add_fields(Bytes& bytes, int16_t bits, uint8_t low_fields,
@@ -38,26 +39,23 @@ __simd_callee__ inline void count_words(Bytes& counts, __ubuf__ uint8_t* words, 
   } else {
     // Count each half of a word, then add neighbours.
     count_words<Width / 2>(first, words, table, all);
-    count_words<Width / 2>(second, words + Width / 2 * ascend::kRegisterBytes, table, all);
+    count_words<Width / 2>(second, words + Width / 2 * kRegisterBytes, table, all);
     Reg::DeInterleave(first, second, first, second);
     Reg::Add(counts, first, second, all);
   }
 }
 
 template <typename Word>
-struct CountBits {
-  using In = Word;
-  using Out = uint8_t;
-  static constexpr int kInputs = 1;
-  static constexpr uint32_t kStep = ascend::kLanes<Out>;
-
-  __simd_vf__ static inline void compute(__ubuf__ Out* out, __ubuf__ In* input, uint16_t steps) {
+struct CountBits : ascend::ToBytes<Word> {
+  __simd_vf__ static inline void compute(__ubuf__ uint8_t* out, __ubuf__ Word* input,
+                                         uint16_t steps) {
     Reg::MaskReg all = Reg::CreateMask<uint8_t>();
     Bytes table, counts;
     make_table(table, all);
     for (uint16_t i = 0; i < steps; ++i) {
-      count_words<sizeof(Word)>(counts, (__ubuf__ uint8_t*)(input + i * kStep), table, all);
-      Reg::StoreAlign(out + i * kStep, counts, all);
+      count_words<sizeof(Word)>(counts, (__ubuf__ uint8_t*)(input + i * kRegisterBytes), table,
+                                all);
+      Reg::StoreAlign(out + i * kRegisterBytes, counts, all);
     }
   }
 };

@@ -2,23 +2,11 @@
 
 #include <ATen/cpu/vec/intrinsics.h>
 
-#include <limits>
-
 #include "common/dtypes.h"
+#include "ops/population_count/bits.h"
 
 namespace torch_ascend_ops::population_count::CPU_CAPABILITY {
 namespace {
-
-// Sums ever wider fields of the word. Unlike std::popcount, compilers vectorise this.
-template <typename Word>
-uint8_t bits_in(Word word) {
-  constexpr Word kAll = std::numeric_limits<Word>::max();
-  word -= (word >> 1) & (kAll / 3);
-  word = (word & (kAll / 5)) + ((word >> 2) & (kAll / 5));
-  word = (word + (word >> 4)) & (kAll / 17);
-  word *= kAll / 255;  // Adds all bytes into the top one.
-  return word >> (8 * sizeof(Word) - 8);
-}
 
 #ifdef __AVX2__
 // Looks up the low and the high nibble of each byte. at::vec has no byte shuffle.

@@ -1,16 +1,13 @@
-#include "npu/kernel.h"
+#include "npu/elementwise.h"
 #include "ops/population_count/aclnn.h"
-#include "ops/population_count/device_dtypes.h"
 #include "ops/population_count/op.h"
 
 namespace torch_ascend_ops::population_count {
 
-static void fill(const at::Tensor& out, const at::Tensor& input) {
-  npu::map(ACLNN(PopulationCount), out, input);
-}
+constexpr auto kAclnn = ACLNN(PopulationCount);
 
 TORCH_LIBRARY_IMPL(torch_ascend_ops, PrivateUse1, m) {
-  npu::Kernel<PopulationCount, npu::kNeedsDtype<kDeviceDtypes>, fill>::register_in(m);
+  npu::register_map<PopulationCount, ascend::kBoolAndIntegerDtypes, kAclnn>(m);
 }
 
 }  // namespace torch_ascend_ops::population_count

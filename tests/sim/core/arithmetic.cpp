@@ -64,7 +64,7 @@ void compute_floats(Op op, Register& to, const Register& first, Operand second, 
         return approximate(std::sqrt(double{flushed(a)}), running->push_sqrt);
       });
     default:
-      fault("illegal instruction: bit operations take integers");
+      fault("illegal instruction: bit operations take integers, and so does our Mins");
   }
 }
 
@@ -79,8 +79,12 @@ void compute_words(Op op, bool is_signed, Register& to, const Register& first, O
   if (op == Op::kAdd) return run(2, [](Word, Word a, Word b) -> Word { return a + b; });
   if (op == Op::kAnd) return run(1, [](Word, Word a, Word b) -> Word { return a & b; });
   if (op == Op::kOr) return run(1, [](Word, Word a, Word b) -> Word { return a | b; });
-  if (op == Op::kShiftRight && !is_signed && second.scalar < 8 * sizeof(Word)) {
-    return run(1, [](Word, Word a, Word b) -> Word { return a >> b; });
+  if (op == Op::kMin && !is_signed) {
+    return run(1, [](Word, Word a, Word b) -> Word { return std::min(a, b); });
+  }
+  if (!is_signed && second.scalar < 8 * sizeof(Word)) {
+    if (op == Op::kShiftLeft) return run(1, [](Word, Word a, Word b) -> Word { return a << b; });
+    if (op == Op::kShiftRight) return run(1, [](Word, Word a, Word b) -> Word { return a >> b; });
   }
   fault("illegal instruction for integers, or one that is not simulated");
 }
@@ -130,8 +134,9 @@ void compare(Comparison comparison, Type type, Mask& to, const Register& first, 
   const FloatLanes a(first), b(second);
   Mask result{};
   for (int i = 0; i < FloatLanes::kCount; ++i) {
-    const bool holds = comparison == Comparison::kGreater
-                           ? a.values[i] > b.values[i]
+    const bool holds = comparison == Comparison::kGreater ? a.values[i] > b.values[i]
+                       : comparison == Comparison::kLess
+                           ? a.values[i] < b.values[i]
                            : (a.values[i] == b.values[i]) == (comparison == Comparison::kEqual);
     result.active[4 * i] = mask.active[4 * i] && holds;
     result.garbage[4 * i] =

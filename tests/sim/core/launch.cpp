@@ -125,6 +125,11 @@ uint32_t thread_index() {
   return running->thread;
 }
 
+int count_bits(uint64_t word) {
+  require_unit(Unit::kSimt, "__popc");
+  return __builtin_popcountll(word);
+}
+
 void check_vf_pointer(const void* pointer, bool may_be_gm) {
   if (pointer != nullptr && !is_ub(pointer) && !(may_be_gm && is_gm(pointer))) {
     fault("a vector function was given a pointer that it cannot use");

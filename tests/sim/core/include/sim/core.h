@@ -53,6 +53,7 @@ void check_vf_pointer(const void* pointer, bool may_be_gm);
 void run_simd(Callback body);
 void run_simt(uint32_t threads, Callback body);
 uint32_t thread_index();
+int count_bits(uint64_t word);
 
 enum class Type { kI8, kU8, kI16, kU16, kI32, kU32, kI64, kU64, kHalf, kBFloat, kFloat };
 enum class Atomic { kAdd, kMax };
@@ -86,11 +87,13 @@ enum class Op {
   kSqrt,
   kAnd,
   kOr,
+  kMin,
+  kShiftLeft,
   kShiftRight,
   kMulDstAdd,
   kMulAddDst
 };
-enum class Comparison { kEqual, kNotEqual, kGreater };
+enum class Comparison { kEqual, kNotEqual, kGreater, kLess };
 
 // The second operand of an instruction: a register, or else the bits of a scalar.
 struct Operand {

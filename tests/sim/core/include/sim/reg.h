@@ -5,7 +5,7 @@
 
 namespace AscendC {
 
-enum class CMPMODE { EQ, NE, GT };
+enum class CMPMODE { EQ, NE, GT, LT };
 enum class RoundMode { UNKNOWN = -1, CAST_FLOOR, CAST_RINT };
 
 namespace Reg {
@@ -79,6 +79,8 @@ SIM_BINARY(MulDstAdd, kMulDstAdd)
 SIM_WITH_SCALAR(Adds, kAdd, T)
 SIM_WITH_SCALAR(Muls, kMul, T)
 SIM_WITH_SCALAR(Axpy, kMulAddDst, T)
+SIM_WITH_SCALAR(Mins, kMin, T)
+SIM_WITH_SCALAR(ShiftLefts, kShiftLeft, int16_t)
 SIM_WITH_SCALAR(ShiftRights, kShiftRight, int16_t)
 
 #undef SIM_UNARY

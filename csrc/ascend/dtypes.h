@@ -1,0 +1,15 @@
+// Device lists that several operators have.
+#pragma once
+
+#include "acl/acl_base.h"
+
+namespace torch_ascend_ops::ascend {
+
+constexpr aclDataType kBoolDtype[] = {ACL_BOOL};
+constexpr aclDataType kBoolAndIntegerDtypes[] = {ACL_BOOL,   ACL_INT8,   ACL_INT16,
+                                                 ACL_INT32,  ACL_INT64,  ACL_UINT8,
+                                                 ACL_UINT16, ACL_UINT32, ACL_UINT64};
+// Those that registers can work on as float32.
+constexpr aclDataType kRealDtypes[] = {ACL_FLOAT16, ACL_BF16, ACL_FLOAT};
+
+}  // namespace torch_ascend_ops::ascend

@@ -1,0 +1,95 @@
+#include "ops/hamming/cpu_kernel.h"
+
+#include <ATen/cpu/vec/intrinsics.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "ops/population_count/bits.h"
+
+#ifdef __AVX2__
+#include "ops/hamming/nibble_planes.h"
+#endif
+
+namespace torch_ascend_ops::hamming::CPU_CAPABILITY {
+namespace {
+
+template <typename Word>
+int32_t differing_bits(const uint8_t* a, const uint8_t* b) {
+  Word x, y;
+  std::memcpy(&x, a, sizeof(Word));
+  std::memcpy(&y, b, sizeof(Word));
+#if defined(__POPCNT__) || defined(__aarch64__)
+  return __builtin_popcountll(x ^ y);
+#else
+  return population_count::CPU_CAPABILITY::bits_in<Word>(x ^ y);
+#endif
+}
+
+int32_t distance(const uint8_t* a, const uint8_t* b, int64_t bytes) {
+  int32_t total = 0;
+  int64_t i = 0;
+#ifdef __aarch64__
+  // 16-bit lanes hold the counts of this many bytes.
+  constexpr int64_t kRun = 4096;
+  while (i + 16 <= bytes) {
+    uint16x8_t sums = vdupq_n_u16(0);
+    for (const int64_t end = std::min(bytes, i + kRun); i + 16 <= end; i += 16) {
+      sums = vpadalq_u8(sums, vcntq_u8(veorq_u8(vld1q_u8(a + i), vld1q_u8(b + i))));
+    }
+    total += vaddlvq_u16(sums);
+  }
+#endif
+#pragma GCC unroll 4
+  for (; i + 8 <= bytes; i += 8) total += differing_bits<uint64_t>(a + i, b + i);
+  if (bytes & 4) total += differing_bits<uint32_t>(a + (bytes & -8), b + (bytes & -8));
+  if (bytes & 2) total += differing_bits<uint16_t>(a + (bytes & -4), b + (bytes & -4));
+  if (bytes & 1) total += differing_bits<uint8_t>(a + (bytes & -2), b + (bytes & -2));
+  return total;
+}
+
+// Bytes is the length of a code, or 0 if that is not known at compile time.
+template <int Bytes>
+[[gnu::flatten]] void pair_by_pair(int32_t* __restrict out, int64_t pitch, const Codes queries,
+                                   const Codes codes) {
+  const int64_t bytes = Bytes ? Bytes : codes.bytes;
+  for (int64_t i = 0; i < queries.count; ++i) {
+    const uint8_t* const query = queries[i];
+    for (int64_t j = 0; j < codes.count; ++j) {
+      const uint8_t* const code = codes.data + j * bytes;
+      // A page ahead, which the processor's own prefetcher does not reach. It never faults.
+      for (int byte = 0; byte < Bytes; byte += 64) __builtin_prefetch(code + 4096 + byte);
+      out[i * pitch + j] = distance(query, code, bytes);
+    }
+  }
+}
+
+}  // namespace
+
+void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& codes) {
+#ifdef __AVX2__
+  if (planes_repay(queries, codes)) return by_planes(out, pitch, queries, codes);
+#endif
+  switch (codes.bytes) {
+    case 8:
+      return pair_by_pair<8>(out, pitch, queries, codes);
+    case 16:
+      return pair_by_pair<16>(out, pitch, queries, codes);
+    case 32:
+      return pair_by_pair<32>(out, pitch, queries, codes);
+    case 64:
+      return pair_by_pair<64>(out, pitch, queries, codes);
+    case 128:
+      return pair_by_pair<128>(out, pitch, queries, codes);
+    default:
+      return pair_by_pair<0>(out, pitch, queries, codes);
+  }
+}
+
+int32_t smallest(const int32_t* values, int64_t count) {
+  int32_t least = INT32_MAX;
+  for (int64_t i = 0; i < count; ++i) least = std::min(least, values[i]);
+  return least;
+}
+
+}  // namespace torch_ascend_ops::hamming::CPU_CAPABILITY

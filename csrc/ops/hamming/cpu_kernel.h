@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/instruction_set.h"
+
+namespace torch_ascend_ops::hamming {
+
+// `count` codes of `bytes` bytes, one after another.
+struct Codes {
+  const uint8_t* operator[](int64_t row) const { return data + row * bytes; }
+
+  const uint8_t* data;
+  int64_t count;
+  int64_t bytes;
+};
+
+DECLARE_CPU_KERNELS(
+    // out[i * pitch + j] is the distance from queries[i] to codes[j].
+    void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& codes);
+    int32_t smallest(const int32_t* values, int64_t count);)
+
+}  // namespace torch_ascend_ops::hamming

@@ -1,0 +1,33 @@
+#include "ops/pack_bits/aclnn.h"
+
+#include "ascend/elementwise.h"
+#include "ops/pack_bits/ascend_kernel.h"
+
+using namespace torch_ascend_ops::ascend;
+using namespace torch_ascend_ops::pack_bits;
+
+aclnnStatus aclnnPackBitsCustomGetWorkspaceSize(const aclTensor* input, aclTensor* out,
+                                                uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return prepare(workspaceSize, executor, [&](const Chip& chip) {
+    const Tensor bools = read_tensor(input, kBoolDtype);
+    const Tensor bytes = read_tensor(out, {ACL_UINT8});
+    require(!bools.shape.empty());
+    const uint64_t length = bools.shape.back();
+    std::vector<int64_t> shape = bools.shape;
+    shape.back() = ceil_div(length, 8);
+    require(bytes.shape == shape);
+    require_apart(bytes, bools);
+    if (bytes.count == 0) return Plan{};
+
+    if (length % 8 == 0) {
+      const Tensor words{bools.data, ACL_UINT64, 8, shape, bytes.count};
+      return plan_map<PackWords>(chip, bytes, words, words);
+    }
+    return Plan{0, [=](uint8_t*, aclrtStream stream) {
+                  ASCEND_LAUNCH(ragged_kernel, cores_for(chip, bools.count), 0, stream, bytes.data,
+                                bools.data, length, bytes.count);
+                }};
+  });
+}
+
+DEFINE_PHASE_TWO(PackBits)

@@ -1,0 +1,20 @@
+// Only a cpu_kernel.cpp may include this.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+namespace torch_ascend_ops::population_count::CPU_CAPABILITY {
+
+// Sums ever wider fields of the word. Unlike std::popcount, compilers vectorise this.
+template <typename Word>
+uint8_t bits_in(Word word) {
+  constexpr Word kAll = std::numeric_limits<Word>::max();
+  word -= (word >> 1) & (kAll / 3);
+  word = (word & (kAll / 5)) + ((word >> 2) & (kAll / 5));
+  word = (word + (word >> 4)) & (kAll / 17);
+  word *= kAll / 255;  // Adds all bytes into the top one.
+  return word >> (8 * sizeof(Word) - 8);
+}
+
+}  // namespace torch_ascend_ops::population_count::CPU_CAPABILITY
