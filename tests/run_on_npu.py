@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from torch_ascend_ops._diagnostics import ascend950_obstacle
 
@@ -32,18 +31,17 @@ def main():
     if status != 0:
         return status
 
-    large = [*SIMULATOR, "--soc", "Ascend950PR_9599", "--", *pytest(wanted)]
+    def on(soc, *command):
+        return subprocess.call([*SIMULATOR, "--soc", soc, "--", *command])
+
     if options.slow:
-        return subprocess.call(large)
-    # The tests of the simulator itself need run only once.
-    small = [*SIMULATOR, "--soc", "Ascend950PR_950z", "--", *pytest(f"{wanted} and not sim")]
+        return on("Ascend950PR_9599", *pytest(wanted))
     os.environ["OMP_NUM_THREADS"] = "1"  # Two thread pools would spin against each other.
-    with TemporaryFile("w+") as log:
-        with subprocess.Popen(small, stdout=log, stderr=log) as background:
-            status = subprocess.call(large)
-        log.seek(0)
-        print(log.read())
-    return status or background.returncode
+    in_parallel = ["-n", "2", "--dist", "worksteal"]
+    large = on("Ascend950PR_9599", *pytest(wanted), *in_parallel)
+    # Only the results of operators can depend on how the work is shared among cores.
+    small = on("Ascend950PR_950z", *pytest(f"{wanted} and operator and not sim"), *in_parallel)
+    return large or small
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ from support import (
 
 import torch_ascend_ops as ops
 
+pytestmark = pytest.mark.operator
+
 DTYPES = [*INTEGERS, *FLOATS, torch.complex64, torch.complex128]
 
 

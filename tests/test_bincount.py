@@ -24,6 +24,8 @@ from support import (
 
 import torch_ascend_ops as ops
 
+pytestmark = pytest.mark.operator
+
 ID_DTYPES = [torch.bool, *INTEGERS]
 WEIGHT_DTYPES = [torch.bool, *SIGNED, torch.uint8, torch.uint16, *FLOATS]
 
@@ -195,7 +197,8 @@ ID_PATTERNS = {
 def test_large_inputs(device, shape, dim, bins, pattern):
     rng, count = np.random.default_rng(0), math.prod(shape)
     values = torch.from_numpy(ID_PATTERNS[pattern](rng, bins, count)).view(shape).to(device)
-    for ids in values, values.int():
+    # The CPU has loops for each width of id, whereas the NPU has one for all.
+    for ids in [values, values.int()] if values.is_cpu else [values]:
         for dtype in None, torch.int32, torch.bfloat16, torch.float32, torch.float64:
             weights = dtype and random_weights(rng, count, dtype).view(shape).to(device)
             result = ops.bincount(ids, weights, size=bins, dim=dim)

@@ -24,6 +24,7 @@ def test_inputs_are_neither_changed_nor_aliased(device, name):
 
 
 @pytest.mark.parametrize("name", STATIC)
+@pytest.mark.operator
 def test_the_number_of_threads_changes_no_bit(name):
     op, make = STATIC[name]
     tensor = make((301, 1009), "cpu")[:, 1:]
@@ -52,6 +53,7 @@ def test_the_memory_format_is_kept(device, name):
 
 @pytest.mark.parametrize("dtype", [torch.int8, torch.bfloat16, torch.complex128], ids=str)
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
+@pytest.mark.operator
 def test_transposed_inputs_are_read_by_tiles(order, dtype):
     a, b = torch.randint(50, (2, 67, 21, 531)).to(dtype)
     back = torch.tensor(order).argsort().tolist()

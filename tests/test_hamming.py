@@ -8,6 +8,8 @@ from torch import func
 
 import torch_ascend_ops as ops
 
+pytestmark = pytest.mark.operator
+
 
 def expected_distances(a, b):
     a, b = (x.cpu().numpy().view(f"u{x.itemsize}") for x in (a, b))
@@ -83,7 +85,7 @@ def test_ties_and_a_database_that_gets_ever_nearer(device):
     check(torch.zeros(2, 8, dtype=torch.uint8, device=device), database, 1, 41, 300)
 
 
-def test_a_large_k_and_searching_a_tensor_for_itself(device):
+def test_a_search_leaves_its_inputs_alone(device):
     database = codes(70, 3, device)
     before = database.clone()
     check(database, database, 70)

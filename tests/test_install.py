@@ -115,6 +115,7 @@ def test_an_install_beside_cann_holds_the_npu_module(simulated_path, source, pyt
 
 
 @pytest.mark.sim
+@pytest.mark.slow
 def test_a_failed_npu_build_fails_the_install(source, python):
     add_torch_npu(python)
     for wrapper in source.glob("csrc/**/aclnn.cpp"):

@@ -10,18 +10,6 @@ from torch_ascend_ops._loader import extension
 if platform.machine() != "x86_64":
     pytest.skip("only x86-64 has more than one instruction set", allow_module_level=True)
 
-NAMED = [
-    "add_n",
-    "bincount",
-    "hamming",
-    "ndtri",
-    "ndtri_exp",
-    "pack_bits",
-    "population_count",
-    "real_functions",
-    "every_operator",
-]
-
 
 def test_the_choice_follows_torch():
     wide = torch.backends.cpu.get_cpu_capability() != "DEFAULT"
@@ -32,9 +20,14 @@ def test_the_choice_follows_torch():
 
 @pytest.mark.parametrize("speed", ["not slow", pytest.param("slow", marks=pytest.mark.slow)])
 def test_the_portable_kernels_pass_the_operator_tests(speed):
-    files = [ROOT / f"tests/test_{name}.py" for name in NAMED]
-    selection = ["-m", f"{speed} and not npu", "-k", "not opcheck"]
-    output = run_python("-m", "pytest", "-qs", *selection, *files, ATEN_CPU_CAPABILITY="default")
+    selection = [
+        "-m",
+        f"operator and {speed} and not npu",
+        "-k",
+        "not scratch_memory",
+        ROOT / "tests",
+    ]
+    output = run_python("-m", "pytest", "-qs", *selection, ATEN_CPU_CAPABILITY="default")
     print("\nWith the portable kernels:", *re.findall(".* ulp", output), sep="\n")
 
 

@@ -7,6 +7,8 @@ from support import FLOATS, assert_identical, gradient
 
 import torch_ascend_ops as ops
 
+pytestmark = pytest.mark.operator
+
 
 @pytest.mark.parametrize(
     ("dtype", "p", "expected", "tolerance"),

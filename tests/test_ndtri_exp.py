@@ -8,6 +8,8 @@ from support import FLOATS, assert_identical, check_derivatives, gradient
 
 import torch_ascend_ops as ops
 
+pytestmark = pytest.mark.operator
+
 
 @pytest.mark.parametrize(
     ("dtype", "x", "expected"),

@@ -14,7 +14,7 @@ FRACTAL_NZ = 29
 CALLS = {
     "population_count": ops.population_count,
     "ndtri": lambda x: (ops.ndtri(x / 8) * 100).round(),
-    "ndtri_exp": lambda x: (ops.ndtri_exp(-x) * 100).round(),
+    "ndtri_exp": lambda x: (ops.ndtri_exp(x / -8) * 100).round(),
     "pack_bits": lambda x: ops.pack_bits(x > 3),
     "hamming_distance": lambda x: ops.hamming_distance(x[:3], x),
     "hamming_topk": lambda x: torch.cat(ops.hamming_topk(x[:3], x, 4)),

@@ -7,6 +7,8 @@ from support import assert_identical, random_bits, seeds, shapes, views
 
 import torch_ascend_ops as ops
 
+pytestmark = pytest.mark.operator
+
 
 def check(bools):
     expected = np.packbits(np.atleast_1d(bools.cpu().numpy()), axis=-1)

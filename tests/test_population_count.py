@@ -7,6 +7,8 @@ from support import INTEGERS, assert_identical, every_value, random_bits, seeds,
 
 import torch_ascend_ops as ops
 
+pytestmark = pytest.mark.operator
+
 DTYPES = [torch.bool, *INTEGERS]
 
 

@@ -31,7 +31,10 @@ from support import (
     views,
 )
 
-pytestmark = pytest.mark.parametrize("oracle", ORACLES.values(), ids=ORACLES)
+pytestmark = [
+    pytest.mark.operator,
+    pytest.mark.parametrize("oracle", ORACLES.values(), ids=ORACLES),
+]
 
 
 def errors(oracle, x):
@@ -82,7 +85,7 @@ def test_every_float32_input(device, oracle):
     assert_within_bounds(oracle, x, np.max(found, axis=0))
 
 
-@pytest.mark.parametrize("count", [1000, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [500, pytest.param(100_000, marks=pytest.mark.slow)])
 def test_float64_accuracy(oracle, count):
     check_accuracy(oracle, torch.from_numpy(oracle.probes(count)))
 

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from ._loader import direct_call
 from ._sharding import Placements, is_dtensor, register_sharding
 
 _ops: Any = torch.ops.torch_ascend_ops
-_direct = direct_call("bincount")
+_direct: Callable[..., Tensor | None] = direct_call("bincount")
 _Dims = tuple[int | None, ...]
 
 

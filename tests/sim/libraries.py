@@ -33,8 +33,10 @@ LIBRARIES = [
         "sim_core",
         "core/*.cpp",
         links=("ascendcl",),
-        # Each lane's arithmetic must round exactly as it is written.
-        flags=("-O3", "-ffp-contract=off", "-fvisibility=hidden", f"-I{SIM / 'core/include'}"),
+        flags=(
+            *("-O3", "-flto", "-march=native", "-fvisibility=hidden", f"-I{SIM / 'core/include'}"),
+            "-ffp-contract=off",  # Each lane's arithmetic must round exactly as it is written.
+        ),
     ),
     Library("tiling_api"),
     Library("acl_op_compiler", links=("ascendcl",)),
@@ -85,7 +87,12 @@ def _lay_out(toolkit: Path, torch_npu: Path) -> None:
 def _plan(library: Library, toolkit: Path, torch_npu: Path) -> str:
     """The ninja statements for one library."""
     flags = [*FLAGS, f"-I{SIM / 'runtime'}", f"-isystem{toolkit / 'include'}", *library.flags]
-    link_flags = ["-pthread", "-Wl,--no-as-needed", *(f"-l{name}" for name in library.links)]
+    link_flags = [
+        "-pthread",
+        "-flto=auto",
+        "-Wl,--no-as-needed",
+        *(f"-l{name}" for name in library.links),
+    ]
     if library.uses_torch:
         for package in (torch_folder(), torch_npu):
             flags.append(f"-isystem{package / 'include'}")
