@@ -68,11 +68,11 @@ def main() -> None:
     libraries.set_threads(args.threads)
     torch.manual_seed(0)
 
-    names = ["torch", "numpy", "scipy", "jax", "tensorflow-cpu"]
+    names = ["torch", "numpy", "scipy", "jax", "tensorflow-cpu", "faiss-cpu"]
     report = ", ".join(f"{name} {version(name)}" for name in names)
     report += f"; {extension.instruction_set()}, {args.threads} threads; microseconds\n"
     everything: dict[str, Times] = {}
-    for suite in cases.headline, cases.corners:
+    for suite in cases.headline, cases.companions, cases.corners:
         results = {}
         for name, make in suite():
             if re.search(args.only, name):

@@ -10,6 +10,7 @@ import torch
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "2"
 
+import faiss
 import jax
 import tensorflow as tf
 
@@ -20,6 +21,7 @@ def set_threads(count: int) -> None:
     # JAX has no setting: it counts the cores that it may use.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:count])
     torch.set_num_threads(count)
+    faiss.omp_set_num_threads(count)
     tf.config.threading.set_intra_op_parallelism_threads(count)
 
 
@@ -40,7 +42,7 @@ def bind(
         return lambda: jitted(*arrays).block_until_ready()
     if library == "TensorFlow":
         return functools.partial(function, *(tf.constant(_array(x)) for x in inputs))
-    if library in ("NumPy", "SciPy"):
+    if library in ("NumPy", "SciPy", "faiss"):
         return functools.partial(function, *map(_array, inputs))
     return functools.partial(function, *inputs)
 

@@ -29,7 +29,11 @@ def cases(length: int) -> Iterator[tuple[str, Call, Call | None]]:
     for dtype in torch.float32, torch.bfloat16:
         p, *others = (torch.rand(length).to(dtype).npu() for _ in range(8))
         yield f"ndtri {dtype}", partial(ops.ndtri, p), partial(stock_ndtri, p)
+        yield f"ndtri_exp {dtype}", partial(ops.ndtri_exp, -p), None
         yield f"add_n of 8 {dtype}", partial(ops.add_n, [p, *others]), partial(sum, others, p)
+    yield "pack_bits", partial(ops.pack_bits, (torch.rand(length) < 0.5).npu()), None
+    a, b = (torch.randint(100, (rows, 4)).npu() for rows in (8, length // 8))
+    yield "hamming_distance, 256 bits", partial(ops.hamming_distance, a, b), None
     ids, weights = torch.randint(256, (length,), dtype=torch.int32).npu(), torch.rand(length).npu()
     for name, inputs in ("", [ids]), (", float32 weights", [ids, weights]):
         ours = partial(ops.bincount, *inputs, size=256)
