@@ -98,8 +98,9 @@ def check_codes():
         assert_identical(
             neon("pack_bits", bools, dtype=torch.uint8, length=len(expected)), expected
         )
-    values = random_bits(rng, LENGTH, torch.int32)
-    assert neon("smallest", values, length=1) == values.min()
+    for position in 0, 31, 70, 99, 100:
+        values = torch.where(torch.arange(100) == position, 99, 100).int()
+        assert neon("find_below", values, length=1) == position
 
 
 if __name__ == "__main__":

@@ -40,9 +40,9 @@ int main(int, char** arguments) {
   } else if (name == "hamming_distance") {
     const hamming::Codes codes{static_cast<const uint8_t*>(inputs[0]), rows, count / rows};
     hamming::DEFAULT::distances(reinterpret_cast<int32_t*>(out.data()), rows, codes, codes);
-  } else if (name == "smallest") {
+  } else if (name == "find_below") {
     *reinterpret_cast<int32_t*>(out.data()) =
-        hamming::DEFAULT::smallest(static_cast<const int32_t*>(inputs[0]), count);
+        hamming::DEFAULT::find_below(static_cast<const int32_t*>(inputs[0]), count, 100);
   } else if (name == "add_n") {
     add_n::DEFAULT::add_group(dtype, count, {{inputs, 2}, partial_sums.data(), false, nullptr});
     add_n::DEFAULT::add_group(dtype, count,

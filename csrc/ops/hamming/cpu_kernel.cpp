@@ -58,7 +58,7 @@ template <int Bytes>
     for (int64_t j = 0; j < codes.count; ++j) {
       const uint8_t* const code = codes.data + j * bytes;
       // A page ahead, which the processor's own prefetcher does not reach. It never faults.
-      for (int byte = 0; byte < Bytes; byte += 64) __builtin_prefetch(code + 4096 + byte);
+      for (int64_t byte = 0; byte < bytes; byte += 64) __builtin_prefetch(code + 4096 + byte);
       out[i * pitch + j] = distance(query, code, bytes);
     }
   }
@@ -79,6 +79,8 @@ void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& c
       return pair_by_pair<32>(out, pitch, queries, codes);
     case 64:
       return pair_by_pair<64>(out, pitch, queries, codes);
+    case 96:
+      return pair_by_pair<96>(out, pitch, queries, codes);
     case 128:
       return pair_by_pair<128>(out, pitch, queries, codes);
     default:
@@ -86,10 +88,28 @@ void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& c
   }
 }
 
-int32_t smallest(const int32_t* values, int64_t count) {
-  int32_t least = INT32_MAX;
-  for (int64_t i = 0; i < count; ++i) least = std::min(least, values[i]);
-  return least;
+int64_t find_below(const int32_t* values, int64_t count, int32_t limit) {
+  constexpr int kStep = 32;
+  int64_t i = 0;
+#ifdef __AVX2__
+  for (; i + kStep <= count; i += kStep) {
+    uint32_t below = 0;
+    for (int j = 0; j < kStep; j += 8) {
+      const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + i + j));
+      const __m256i flags = _mm256_cmpgt_epi32(_mm256_set1_epi32(limit), eight);
+      below |= static_cast<uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(flags))) << j;
+    }
+    if (below != 0) return i + __builtin_ctz(below);
+  }
+#else
+  for (; i + kStep <= count; i += kStep) {
+    int32_t signs = 0;
+    for (int j = 0; j < kStep; ++j) signs |= values[i + j] - limit;
+    if (signs < 0) break;
+  }
+#endif
+  while (i < count && values[i] >= limit) ++i;
+  return i;
 }
 
 }  // namespace torch_ascend_ops::hamming::CPU_CAPABILITY

@@ -18,6 +18,7 @@ struct Codes {
 DECLARE_CPU_KERNELS(
     // out[i * pitch + j] is the distance from queries[i] to codes[j].
     void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& codes);
-    int32_t smallest(const int32_t* values, int64_t count);)
+    // The first position of a value below `limit`, or `count` if there is none. None is negative.
+    int64_t find_below(const int32_t* values, int64_t count, int32_t limit);)
 
 }  // namespace torch_ascend_ops::hamming

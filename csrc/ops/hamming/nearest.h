@@ -25,21 +25,31 @@ class Nearest {
  public:
   Nearest(int64_t* keys, int64_t k, int64_t size) : keys_(keys), k_(k), size_(size) {}
 
-  // Only a key below this can get in.
-  int64_t bound() const { return size_ < k_ ? INT64_MAX : keys_[0]; }
+  // Codes come in order, so a later one gets in only if its distance is below this.
+  int32_t limit(const Keys& keys) const { return size_ < k_ ? INT32_MAX : keys.distance(keys_[0]); }
 
   void offer(int64_t key) {
     if (size_ < k_) {
       keys_[size_++] = key;
       if (size_ == k_) std::make_heap(keys_, keys_ + k_);
     } else if (key < keys_[0]) {
-      std::pop_heap(keys_, keys_ + k_);
-      keys_[k_ - 1] = key;
-      std::push_heap(keys_, keys_ + k_);
+      replace_largest(key);
     }
   }
 
  private:
+  // One pass, where pop_heap and push_heap take two.
+  void replace_largest(int64_t key) {
+    int64_t hole = 0;
+    for (int64_t child = 1; child < k_; child = 2 * hole + 1) {
+      child += keys_[std::min(child + 1, k_ - 1)] > keys_[child];
+      if (keys_[child] < key) break;
+      keys_[hole] = keys_[child];
+      hole = child;
+    }
+    keys_[hole] = key;
+  }
+
   int64_t* keys_;
   int64_t k_;
   int64_t size_;

@@ -45,6 +45,8 @@ inline void transpose(Planes& planes, const Codes& codes, int64_t top, int64_t l
     for (int piece = 0; piece < bytes; piece += 16) {
       __m256i rows[16], mixed[16];
       for (int i = 0; i < 16; ++i) {
+        // The next codes, which the processor's own prefetcher does not foresee. It never faults.
+        __builtin_prefetch(codes[top + kPlaneCodes + 2 * i + piece / 16 % 2] + left + piece, 0, 2);
         rows[i] = _mm256_setr_m128i(load_piece(codes, top + i, left + piece),
                                     load_piece(codes, top + 16 + i, left + piece));
       }
@@ -106,7 +108,7 @@ inline void look_up(int32_t* totals, bool add, const Planes& planes, const uint8
 }
 
 inline bool planes_repay(const Codes& queries, const Codes& codes) {
-  return queries.count >= 8 && codes.count >= kPlaneCodes * 3 / 4 && codes.bytes > 0;
+  return queries.count >= 4 && codes.count >= kPlaneCodes * 3 / 4 && codes.bytes > 0;
 }
 
 [[gnu::flatten]] inline void by_planes(int32_t* out, int64_t pitch, const Codes queries,

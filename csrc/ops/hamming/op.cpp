@@ -45,6 +45,7 @@ void fill_distances(const at::Tensor& out, const at::Tensor& a, const at::Tensor
 void search(int64_t* heaps, int64_t k, const Codes& queries, const at::Tensor& database,
             int64_t begin, int64_t end) {
   const Keys keys(database.size(0));
+  const auto find_below = CPU_KERNEL(find_below);
   CodeReader reader(database);
   const int64_t width = reader.rows_at_once(std::min(end - begin, kTileCodes));
   const auto tile = std::make_unique_for_overwrite<int32_t[]>(queries.count * width);
@@ -54,8 +55,9 @@ void search(int64_t* heaps, int64_t k, const Codes& queries, const at::Tensor& d
     for (int64_t i = 0; i < queries.count; ++i) {
       Nearest nearest(heaps + i * k, k, std::min(k, first - begin));
       const int32_t* const row = &tile[i * width];
-      if (keys.make(CPU_KERNEL(smallest)(row, count), first) > nearest.bound()) continue;
-      for (int64_t j = 0; j < count; ++j) nearest.offer(keys.make(row[j], first + j));
+      for (int64_t j = 0; (j += find_below(row + j, count - j, nearest.limit(keys))) < count; ++j) {
+        nearest.offer(keys.make(row[j], first + j));
+      }
     }
   }
 }
@@ -64,7 +66,7 @@ void search(int64_t* heaps, int64_t k, const Codes& queries, const at::Tensor& d
 int64_t count_parts(const at::Tensor& queries, int64_t rows, int64_t k) {
   constexpr int64_t kMostExtraKeys = 1 << 21;
   const int64_t count = queries.size(0), threads = at::get_num_threads();
-  if (count >= threads * kTileQueries / 2) return 1;
+  if (count >= 16 * threads) return 1;
   const int64_t least_rows = std::max({k, kTileCodes, pairs_per_thread(queries) / count});
   return std::clamp<int64_t>(std::min(rows / least_rows, 1 + kMostExtraKeys / (count * k)), 1,
                              threads);
