@@ -26,19 +26,28 @@ template <typename T>
     out ? store(out + i, sum) : store(partial_sums + i, sum);
   };
   const int64_t rest = count % kStep;
-  const auto whole_steps = [&](size_t size, bool resume, auto store) {
-    for (int64_t i = 0; i < count - rest; i += kStep) {
-      step(i, size, resume, [](auto* from) { return load_lanes(from); }, store);
-    }
+  const auto load_whole = [](auto* from) { return load_lanes(from); };
+  const auto whole_steps = [&](auto store) {
+    for (int64_t i = 0; i < count - rest; i += kStep)
+      step(i, size, group.resume, load_whole, store);
   };
   const auto cached = [](auto* to, const auto& sum) { store_lanes(to, sum); };
   if (out && group.stream) {
-    whole_steps(size, group.resume, [](auto* to, const auto& sum) { stream_lanes(to, sum); });
+    whole_steps([](auto* to, const auto& sum) { stream_lanes(to, sum); });
     finish_streaming();
-  } else if (size == 2 && !group.resume) {
-    whole_steps(2, false, cached);  // The loop over inputs would cost as much as the adding.
+  } else if (out && size == 2 && !group.resume) {
+    // The loop over inputs would cost as much as the adding.
+    for (int64_t i = 0; i < count - rest; i += kStep) {
+      // So few streams keep the processor's own prefetcher too little ahead. This never faults.
+      for (const T* data : {inputs[0], inputs[1], static_cast<const T*>(out)}) {
+        for (size_t byte = 0; byte < kStep * sizeof(T); byte += 64) {
+          __builtin_prefetch(reinterpret_cast<const char*>(data + i) + 1024 + byte);
+        }
+      }
+      step(i, 2, false, load_whole, cached);
+    }
   } else {
-    whole_steps(size, group.resume, cached);
+    whole_steps(cached);
   }
   if (rest > 0) {
     step(
