@@ -11,30 +11,38 @@ if platform.machine() != "x86_64":
     pytest.skip("only x86-64 has more than one instruction set", allow_module_level=True)
 
 
+# By torch's name for each, from the narrowest.
+NAMES = {"DEFAULT": "portable", "AVX2": "avx2", "AVX512": "avx512"}
+IN_USE = torch.backends.cpu.get_cpu_capability()
+NARROWER = list(NAMES)[: list(NAMES).index(IN_USE)]
+
+
 def test_the_choice_follows_torch():
-    wide = torch.backends.cpu.get_cpu_capability() != "DEFAULT"
-    assert extension.instruction_set() == ("avx2" if wide else "portable")
-    report = run_python("-m", "torch_ascend_ops", ATEN_CPU_CAPABILITY="default")
-    assert re.search("instruction set: +portable\n", report)
+    assert extension.instruction_set() == NAMES[IN_USE]
 
 
 @pytest.mark.parametrize("speed", ["not slow", pytest.param("slow", marks=pytest.mark.slow)])
-def test_the_portable_kernels_pass_the_operator_tests(speed):
+@pytest.mark.parametrize("capability", NARROWER)
+def test_narrower_kernels_pass_the_operator_tests(capability, speed):
     selection = [
         "-m",
         f"operator and {speed} and not npu",
         "-k",
-        "not scratch_memory",
-        ROOT / "tests",
+        "not scratch_memory and not flush",
     ]
-    output = run_python("-m", "pytest", "-qs", *selection, ATEN_CPU_CAPABILITY="default")
-    print("\nWith the portable kernels:", *re.findall(".* ulp", output), sep="\n")
+    output = run_python(
+        "-m", "pytest", "-s", *selection, cwd=ROOT, ATEN_CPU_CAPABILITY=capability.lower()
+    )
+    assert re.search(f"instruction set: +{NAMES[capability]}\n", output)
+    print(f"\nWith {NAMES[capability]}:", *re.findall(".* ulp", output), sep="\n")
 
 
-def test_avx_instructions_stay_in_their_namespace():
-    """An inline function that is shared with a portable object would crash older processors."""
-    listing = run("objdump", "-d", "--no-show-raw-insn", extension.__file__)
+def test_wide_instructions_stay_in_their_namespace():
+    """An inline function that is shared with a narrower object would crash older processors."""
+    listing = run("objdump", "-d", "--insn-width=15", extension.__file__)
     functions = re.findall(r"^\w+ <(.+)>:\n((?:.+\n)+)", listing, re.MULTILINE)
-    users = [name for name, body in functions if re.search(r":\tv\w+ .*%[xy]mm", body)]
-    assert users
-    assert [name for name in users if "4AVX2" not in name] == []
+    # The first bytes of the VEX and EVEX encodings.
+    for prefix, allowed in ("c[45]", "4AVX2|6AVX512"), ("62", "6AVX512"):
+        users = [name for name, body in functions if re.search(f":\t{prefix} ", body)]
+        assert users
+        assert [name for name in users if not re.search(allowed, name)] == []

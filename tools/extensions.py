@@ -25,6 +25,11 @@ ACLNN_LIBRARY = f"{PACKAGE}.lib{PACKAGE}"
 INSTRUCTION_SETS = {"DEFAULT": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS["AVX2"] = ["-mavx2", "-mfma", "-mf16c"]
+    INSTRUCTION_SETS["AVX512"] = [
+        *INSTRUCTION_SETS["AVX2"],
+        *("-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"),
+        "-mprefer-vector-width=256",  # A stray wide instruction lowers some processors' clocks.
+    ]
 
 USER_FLAGS = os.environ.get("CPPFLAGS", "").split()
 FLAGS = [

@@ -19,13 +19,12 @@ python tests/sim/run.py true
 sanitized=(env PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0
   "LD_PRELOAD=$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)")
 # Without capture, so that a report is not lost when it ends the process.
-pytest=(python -m pytest -q --capture=sys -k 'not scratch_memory and not selftest'
+pytest=(python -m pytest -q --capture=sys -k 'not scratch_memory and not selftest and not namespace'
   tests/test_{add_n,bincount,hamming,ndtri,ndtri_exp,pack_bits,population_count}.py
   tests/test_{real_functions,every_operator,errors,out,npu}.py)
 export PYTHONPATH=$PWD OMP_WAIT_POLICY=passive
 
 python tests/sim/run.py -- "${sanitized[@]}" "${pytest[@]}" -m 'npu and not slow' &
 trap 'kill $! 2>/dev/null || true' EXIT
-"${sanitized[@]}" "${pytest[@]}" -m 'not npu and not slow'
-ATEN_CPU_CAPABILITY=default "${sanitized[@]}" "${pytest[@]}" -m 'not npu and not slow'
+"${sanitized[@]}" "${pytest[@]}" -m 'not npu and not slow' tests/test_instruction_sets.py
 wait $!

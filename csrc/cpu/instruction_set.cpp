@@ -4,8 +4,10 @@
 
 namespace torch_ascend_ops {
 
-bool uses_avx2() {
-  static const bool chosen = at::get_cpu_capability().starts_with("AVX");
+InstructionSet instruction_set() {
+  static const InstructionSet chosen = at::get_cpu_capability() == "AVX512" ? kAvx512
+                                       : at::get_cpu_capability() == "AVX2" ? kAvx2
+                                                                            : kDefault;
   return chosen;
 }
 
@@ -13,7 +15,8 @@ const char* instruction_set_name() {
 #ifdef __aarch64__
   return "neon";
 #else
-  return uses_avx2() ? "avx2" : "portable";
+  constexpr const char* kNames[] = {"portable", "avx2", "avx512"};
+  return kNames[instruction_set()];
 #endif
 }
 

@@ -6,8 +6,10 @@
 
 namespace torch_ascend_ops {
 
+enum InstructionSet { kDefault, kAvx2, kAvx512 };
+
 // Follows torch's own choice, and so ATEN_CPU_CAPABILITY.
-bool uses_avx2();
+InstructionSet instruction_set();
 const char* instruction_set_name();
 
 }  // namespace torch_ascend_ops
@@ -18,10 +20,16 @@ const char* instruction_set_name();
   }                              \
   namespace AVX2 {               \
   __VA_ARGS__                    \
+  }                              \
+  namespace AVX512 {             \
+  __VA_ARGS__                    \
   }
 
 #ifdef __x86_64__
-#define CPU_KERNEL(name) (::torch_ascend_ops::uses_avx2() ? AVX2::name : DEFAULT::name)
+#define CPU_KERNEL(name)                       \
+  (instruction_set() == kAvx512 ? AVX512::name \
+   : instruction_set() == kAvx2 ? AVX2::name   \
+                                : DEFAULT::name)
 #else
 #define CPU_KERNEL(name) DEFAULT::name
 #endif
