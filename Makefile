@@ -29,6 +29,7 @@ sanitize: $(VENV)/.group-build $(VENV)/.group-test
 bench: build
 	$(PIP) install --quiet --no-build-isolation --editable '.[bench]'
 	$(BIN)/python benchmarks/cpu.py
+	$(BIN)/python benchmarks/scaling.py
 
 lint: $(VENV)/.group-lint
 	$(BIN)/ruff check
