@@ -29,6 +29,7 @@ if platform.machine() == "x86_64":
         *INSTRUCTION_SETS["AVX2"],
         *("-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"),
         "-mprefer-vector-width=256",  # A stray wide instruction lowers some processors' clocks.
+        "-Wno-maybe-uninitialized",  # g++ 12 misreports its own AVX-512 intrinsics.
     ]
 
 USER_FLAGS = os.environ.get("CPPFLAGS", "").split()
