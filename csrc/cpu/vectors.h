@@ -54,16 +54,15 @@ void store_lanes(T* data, const MathLanes<T>& lanes) {
 
 // Writes past the caches, which saves reading the old contents. `data` is aligned to a register.
 // Call finish_streaming before another thread may read it.
-template <typename T>
-void stream_lanes(T* data, const MathLanes<T>& lanes) {
+template <typename T, size_t Count>
+void stream(T* data, const std::array<T, Count>& elements) {
 #ifdef __AVX2__
-  __m256i words[MathLanes<T>::size() * sizeof(T) / sizeof(__m256i)];
-  store_lanes(reinterpret_cast<T*>(words), lanes);
-  for (size_t i = 0; i < std::size(words); ++i) {
-    _mm256_stream_si256(reinterpret_cast<__m256i*>(data) + i, words[i]);
+  const auto* const words = reinterpret_cast<const __m256i*>(elements.data());
+  for (size_t i = 0; i < sizeof(elements) / sizeof(__m256i); ++i) {
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(data) + i, _mm256_loadu_si256(words + i));
   }
 #else
-  store_lanes(data, lanes);
+  std::ranges::copy(elements, data);
 #endif
 }
 
@@ -81,18 +80,6 @@ auto padded(const T* data, int64_t count) {
   elements.fill(data[0]);
   std::copy_n(data, count, elements.data());
   return elements;
-}
-
-template <typename T>
-MathLanes<T> load_lanes(const T* data, int64_t count) {
-  return load_lanes(padded(data, count).data());
-}
-
-template <typename T>
-void store_lanes(T* data, const MathLanes<T>& lanes, int64_t count) {
-  std::array<T, MathLanes<T>::size()> elements;
-  store_lanes(elements.data(), lanes);
-  std::copy_n(elements.data(), count, data);
 }
 
 // Whether a comparison held in every lane.

@@ -20,7 +20,7 @@ int main(int, char** arguments) {
   const auto dtype = static_cast<c10::ScalarType>(std::stoi(arguments[2]));
   const int64_t count = std::stol(arguments[3]), rows = std::stol(arguments[5]);
   const size_t bytes = count * c10::elementSize(dtype);
-  std::vector<char> data(3 * bytes), out(std::stol(arguments[4])), partial_sums(2 * bytes);
+  std::vector<char> data(3 * bytes), out(std::stol(arguments[4])), partial_sums(2 * bytes + 256);
   if (std::fread(data.data(), 1, data.size(), stdin) < bytes) return 1;
   const void* const inputs[] = {&data[0], &data[bytes], &data[2 * bytes]};
 

@@ -1,12 +1,12 @@
 #include "ops/add_n/cpu_kernel.h"
 
 #include "common/dtypes.h"
+#include "cpu/prefetch.h"
 #include "cpu/vectors.h"
+#include "ops/add_n/bfloat16_pairs.h"
 
 namespace torch_ascend_ops::add_n::CPU_CAPABILITY {
 namespace {
-
-using namespace torch_ascend_ops::CPU_CAPABILITY;
 
 template <typename T>
 [[gnu::flatten]] void add(int64_t count, const Group group) {
@@ -21,28 +21,31 @@ template <typename T>
   constexpr int kStep = Lanes<Sum>::size();
   const auto step = [&](int64_t i, size_t size, bool resume, auto load, auto store) {
     // Starting from the first input, not from zero, keeps the sign of a sum of -0.0.
-    Lanes<Sum> sum = resume ? load(partial_sums + i) : load(inputs[0] + i);
+    Lanes<Sum> sum = resume ? load_lanes(partial_sums + i) : load(inputs[0] + i);
     for (size_t k = !resume; k < size; ++k) sum = sum + load(inputs[k] + i);
-    out ? store(out + i, sum) : store(partial_sums + i, sum);
+    out ? store(out + i, sum) : store_lanes(partial_sums + i, sum);
   };
   const int64_t rest = count % kStep;
-  const auto load_whole = [](auto* from) { return load_lanes(from); };
+  const auto load_whole = [](auto* from) { return load_addends(from); };
   const auto whole_steps = [&](auto store) {
     for (int64_t i = 0; i < count - rest; i += kStep)
       step(i, size, group.resume, load_whole, store);
   };
-  const auto cached = [](auto* to, const auto& sum) { store_lanes(to, sum); };
+  const auto cached = [](auto* to, const auto& sum) { store_sums(to, sum); };
+  const auto stored = [](const auto& sum) {
+    std::array<T, kStep> elements;
+    store_sums(elements.data(), sum);
+    return elements;
+  };
   if (out && group.stream) {
-    whole_steps([](auto* to, const auto& sum) { stream_lanes(to, sum); });
+    whole_steps([&](T* to, const auto& sum) { stream(to, stored(sum)); });
     finish_streaming();
   } else if (out && size == 2 && !group.resume) {
     // The loop over inputs would cost as much as the adding.
     for (int64_t i = 0; i < count - rest; i += kStep) {
-      // So few streams keep the processor's own prefetcher too little ahead. This never faults.
+      // So few streams keep the processor's own prefetcher too little ahead.
       for (const T* data : {inputs[0], inputs[1], static_cast<const T*>(out)}) {
-        for (size_t byte = 0; byte < kStep * sizeof(T); byte += 64) {
-          __builtin_prefetch(reinterpret_cast<const char*>(data + i) + 1024 + byte);
-        }
+        prefetch_ahead(data + i, kStep * sizeof(T), 1024);
       }
       step(i, 2, false, load_whole, cached);
     }
@@ -51,8 +54,9 @@ template <typename T>
   }
   if (rest > 0) {
     step(
-        count - rest, size, group.resume, [=](auto* from) { return load_lanes(from, rest); },
-        [=](auto* to, const auto& sum) { store_lanes(to, sum, rest); });
+        count - rest, size, group.resume,
+        [=](auto* from) { return load_addends(padded(from, rest).data()); },
+        [=](T* to, const auto& sum) { std::copy_n(stored(sum).data(), rest, to); });
   }
 }
 
