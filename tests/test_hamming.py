@@ -49,8 +49,14 @@ def test_any_dtype_shape_and_layout(device, data, dtype, rng):
 
 @pytest.mark.parametrize("queries", [1, 9])
 def test_every_length_of_code(device, queries):
-    for width in [*range(20), 31, 32, 33, 63, 64, 65, 128, 135]:
+    for width in [*range(20), 31, 32, 33, 63, 64, 65, 96, 128, 135, 256, 259]:
         check(codes(queries, width, device), codes(131, width, device), 3)
+
+
+@pytest.mark.parametrize("width", [8, 32, 70, 261])
+def test_every_number_of_codes(width):
+    for rows in range(1, 260):
+        check(codes(4, width), codes(rows, width), 1)
 
 
 @pytest.mark.parametrize("shape", [(1, 2, 70_000), (8, 130, 1032)], ids=str)

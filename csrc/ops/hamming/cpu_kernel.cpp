@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/prefetch.h"
 #include "ops/population_count/bits.h"
 
 #ifdef __AVX2__
 #include "ops/hamming/nibble_planes.h"
+#endif
+#ifdef __AVX512F__
+#include "ops/hamming/word_planes.h"
 #endif
 
 namespace torch_ascend_ops::hamming::CPU_CAPABILITY {
@@ -57,9 +61,31 @@ template <int Bytes>
     const uint8_t* const query = queries[i];
     for (int64_t j = 0; j < codes.count; ++j) {
       const uint8_t* const code = codes.data + j * bytes;
-      // A page ahead, which the processor's own prefetcher does not reach. It never faults.
-      for (int64_t byte = 0; byte < bytes; byte += 64) __builtin_prefetch(code + 4096 + byte);
+      torch_ascend_ops::CPU_CAPABILITY::prefetch_ahead(code, bytes);
       out[i * pitch + j] = distance(query, code, bytes);
+    }
+  }
+}
+
+// Planes hold kBytes of each of kCodes codes, transposed, which stay in the first-level cache.
+// Their `measure` sets kCodes totals to the distances over those bytes, or adds these to them.
+template <typename Planes>
+[[gnu::flatten]] void by_planes(int32_t* out, int64_t pitch, const Codes queries,
+                                const Codes codes) {
+  Planes planes;
+  int32_t spare[Planes::kCodes] = {};
+  for (int64_t top = 0; top < codes.count; top += Planes::kCodes) {
+    const int64_t count = std::min<int64_t>(Planes::kCodes, codes.count - top);
+    for (int64_t left = 0; left < codes.bytes; left += Planes::kBytes) {
+      const int bytes = std::min<int64_t>(Planes::kBytes, codes.bytes - left);
+      planes.transpose(codes, top, left, bytes);
+      for (int64_t i = 0; i < queries.count; ++i) {
+        int32_t* const totals = out + i * pitch + top;
+        const bool whole = count == Planes::kCodes, add = left > 0;
+        if (!whole && add) std::copy_n(totals, count, spare);
+        planes.measure(whole ? totals : spare, add, queries[i] + left, bytes);
+        if (!whole) std::copy_n(spare, count, totals);
+      }
     }
   }
 }
@@ -67,8 +93,13 @@ template <int Bytes>
 }  // namespace
 
 void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& codes) {
+#ifdef __AVX512F__
+  if (codes.bytes > 0 && WordPlanes::repay(codes))
+    return by_planes<WordPlanes>(out, pitch, queries, codes);
+#endif
 #ifdef __AVX2__
-  if (planes_repay(queries, codes)) return by_planes(out, pitch, queries, codes);
+  if (codes.bytes > 0 && NibblePlanes::repay(queries, codes))
+    return by_planes<NibblePlanes>(out, pitch, queries, codes);
 #endif
   switch (codes.bytes) {
     case 8:

@@ -16,13 +16,6 @@
 
 namespace torch_ascend_ops::hamming::CPU_CAPABILITY {
 
-constexpr int kPlaneRegisters = 4;
-constexpr int kPlaneCodes = 32 * kPlaneRegisters;
-constexpr int kPlaneBytes = 64;  // Of each code at a time, which stays in the first-level cache.
-
-// Indexed by byte, low or high nibble, and 32 codes.
-using Planes = __m256i[kPlaneBytes][2][kPlaneRegisters];
-
 alignas(64) constexpr auto kNibbleDistances = [] {
   std::array<std::array<uint8_t, 16>, 16> tables{};
   for (unsigned a = 0; a < 16; ++a) {
@@ -40,95 +33,87 @@ inline __m128i load_piece(const Codes& codes, int64_t row, int64_t left) {
   return piece;
 }
 
-inline void transpose(Planes& planes, const Codes& codes, int64_t top, int64_t left, int bytes) {
-  for (int group = 0; group < kPlaneRegisters; ++group, top += 32) {
-    for (int piece = 0; piece < bytes; piece += 16) {
-      __m256i rows[16], mixed[16];
-      for (int i = 0; i < 16; ++i) {
-        // The next codes, which the processor's own prefetcher does not foresee. It never faults.
-        __builtin_prefetch(codes[top + kPlaneCodes + 2 * i + piece / 16 % 2] + left + piece, 0, 2);
-        rows[i] = _mm256_setr_m128i(load_piece(codes, top + i, left + piece),
-                                    load_piece(codes, top + 16 + i, left + piece));
-      }
-      // Four perfect shuffles transpose a square of 16.
+class NibblePlanes {
+  static constexpr int kRegisters = 4;
+
+ public:
+  static constexpr int kCodes = 32 * kRegisters;
+  static constexpr int kBytes = 64;
+
+  static bool repay(const Codes& queries, const Codes& codes) {
+    return queries.count >= 4 && codes.count >= kCodes * 3 / 4;
+  }
+
+  void transpose(const Codes& codes, int64_t top, int64_t left, int bytes) {
+    for (int group = 0; group < kRegisters; ++group, top += 32) {
+      for (int piece = 0; piece < bytes; piece += 16) {
+        __m256i rows[16], mixed[16];
+        for (int i = 0; i < 16; ++i) {
+          // The next codes, which the processor's own prefetcher does not foresee. It never faults.
+          __builtin_prefetch(codes[top + kCodes + 2 * i + piece / 16 % 2] + left + piece, 0, 2);
+          rows[i] = _mm256_setr_m128i(load_piece(codes, top + i, left + piece),
+                                      load_piece(codes, top + 16 + i, left + piece));
+        }
+        // Four perfect shuffles transpose a square of 16.
 #pragma GCC unroll 4
-      for (int round = 0; round < 4; ++round) {
-        for (int i = 0; i < 8; ++i) {
-          mixed[2 * i] = _mm256_unpacklo_epi8(rows[i], rows[i + 8]);
-          mixed[2 * i + 1] = _mm256_unpackhi_epi8(rows[i], rows[i + 8]);
+        for (int round = 0; round < 4; ++round) {
+          for (int i = 0; i < 8; ++i) {
+            mixed[2 * i] = _mm256_unpacklo_epi8(rows[i], rows[i + 8]);
+            mixed[2 * i + 1] = _mm256_unpackhi_epi8(rows[i], rows[i + 8]);
+          }
+          for (int i = 0; i < 16; ++i) rows[i] = mixed[i];
         }
-        for (int i = 0; i < 16; ++i) rows[i] = mixed[i];
-      }
-      const __m256i nibble = _mm256_set1_epi8(0x0f);
-      for (int i = 0; i < 16; ++i) {
-        planes[piece + i][0][group] = _mm256_and_si256(rows[i], nibble);
-        planes[piece + i][1][group] = _mm256_and_si256(_mm256_srli_epi16(rows[i], 4), nibble);
-      }
-    }
-  }
-}
-
-// Sets the kPlaneCodes `totals` to the distances over `bytes` bytes, or adds those to them.
-inline void look_up(int32_t* totals, bool add, const Planes& planes, const uint8_t* query,
-                    int bytes) {
-  using Bytes = uint8_t __attribute__((vector_size(32)));
-  using Shorts = uint16_t __attribute__((vector_size(32)));
-  constexpr int kRun = 22;  // A byte holds the sum over up to 31. Three of these cover the planes.
-  // Each lane of `pairs` is an even code's sum plus 256 times the next one's.
-  Shorts pairs[kPlaneRegisters] = {}, odd[kPlaneRegisters] = {};
-  for (int byte = 0; byte < bytes;) {
-    Bytes sums[kPlaneRegisters] = {};
-    for (const int end = std::min(bytes, byte + kRun); byte < end; ++byte) {
-      for (int half = 0; half < 2; ++half) {
-        const auto& entries = kNibbleDistances[query[byte] >> 4 * half & 15];
-        const __m256i table = _mm256_broadcastsi128_si256(
-            _mm_load_si128(reinterpret_cast<const __m128i*>(entries.data())));
-        for (int r = 0; r < kPlaneRegisters; ++r) {
-          sums[r] += Bytes(_mm256_shuffle_epi8(table, planes[byte][half][r]));
+        const __m256i nibble = _mm256_set1_epi8(0x0f);
+        for (int i = 0; i < 16; ++i) {
+          planes_[piece + i][0][group] = _mm256_and_si256(rows[i], nibble);
+          planes_[piece + i][1][group] = _mm256_and_si256(_mm256_srli_epi16(rows[i], 4), nibble);
         }
       }
     }
-    for (int r = 0; r < kPlaneRegisters; ++r) {
-      pairs[r] += Shorts(sums[r]);
-      odd[r] += Shorts(sums[r]) >> 8;
-    }
   }
-  for (int r = 0; r < kPlaneRegisters; ++r) {
-    const auto even = __m256i(pairs[r] - (odd[r] << 8));
-    const __m256i low = _mm256_unpacklo_epi16(even, __m256i(odd[r]));
-    const __m256i high = _mm256_unpackhi_epi16(even, __m256i(odd[r]));
-    const __m128i eights[] = {_mm256_castsi256_si128(low), _mm256_castsi256_si128(high),
-                              _mm256_extracti128_si256(low, 1), _mm256_extracti128_si256(high, 1)};
-    for (int i = 0; i < 4; ++i) {
-      auto* const to = reinterpret_cast<__m256i*>(totals + 32 * r + 8 * i);
-      const __m256i wide = _mm256_cvtepu16_epi32(eights[i]);
-      _mm256_storeu_si256(to, add ? _mm256_add_epi32(wide, _mm256_loadu_si256(to)) : wide);
+
+  void measure(int32_t* totals, bool add, const uint8_t* query, int bytes) const {
+    using Bytes = uint8_t __attribute__((vector_size(32)));
+    using Shorts = uint16_t __attribute__((vector_size(32)));
+    constexpr int kRun =
+        22;  // A byte holds the sum over up to 31. Three of these cover the planes.
+    // Each lane of `pairs` is an even code's sum plus 256 times the next one's.
+    Shorts pairs[kRegisters] = {}, odd[kRegisters] = {};
+    for (int byte = 0; byte < bytes;) {
+      Bytes sums[kRegisters] = {};
+      for (const int end = std::min(bytes, byte + kRun); byte < end; ++byte) {
+        for (int half = 0; half < 2; ++half) {
+          const auto& entries = kNibbleDistances[query[byte] >> 4 * half & 15];
+          const __m256i table = _mm256_broadcastsi128_si256(
+              _mm_load_si128(reinterpret_cast<const __m128i*>(entries.data())));
+          for (int r = 0; r < kRegisters; ++r) {
+            sums[r] += Bytes(_mm256_shuffle_epi8(table, planes_[byte][half][r]));
+          }
+        }
+      }
+      for (int r = 0; r < kRegisters; ++r) {
+        pairs[r] += Shorts(sums[r]);
+        odd[r] += Shorts(sums[r]) >> 8;
+      }
     }
-  }
-}
-
-inline bool planes_repay(const Codes& queries, const Codes& codes) {
-  return queries.count >= 4 && codes.count >= kPlaneCodes * 3 / 4 && codes.bytes > 0;
-}
-
-[[gnu::flatten]] inline void by_planes(int32_t* out, int64_t pitch, const Codes queries,
-                                       const Codes codes) {
-  Planes planes;
-  int32_t spare[kPlaneCodes] = {};
-  for (int64_t top = 0; top < codes.count; top += kPlaneCodes) {
-    const int64_t count = std::min<int64_t>(kPlaneCodes, codes.count - top);
-    for (int64_t left = 0; left < codes.bytes; left += kPlaneBytes) {
-      const int bytes = std::min<int64_t>(kPlaneBytes, codes.bytes - left);
-      transpose(planes, codes, top, left, bytes);
-      for (int64_t i = 0; i < queries.count; ++i) {
-        int32_t* const totals = out + i * pitch + top;
-        const bool whole = count == kPlaneCodes, add = left > 0;
-        if (!whole && add) std::copy_n(totals, count, spare);
-        look_up(whole ? totals : spare, add, planes, queries[i] + left, bytes);
-        if (!whole) std::copy_n(spare, count, totals);
+    for (int r = 0; r < kRegisters; ++r) {
+      const auto even = __m256i(pairs[r] - (odd[r] << 8));
+      const __m256i low = _mm256_unpacklo_epi16(even, __m256i(odd[r]));
+      const __m256i high = _mm256_unpackhi_epi16(even, __m256i(odd[r]));
+      const __m128i eights[] = {_mm256_castsi256_si128(low), _mm256_castsi256_si128(high),
+                                _mm256_extracti128_si256(low, 1),
+                                _mm256_extracti128_si256(high, 1)};
+      for (int i = 0; i < 4; ++i) {
+        auto* const to = reinterpret_cast<__m256i*>(totals + 32 * r + 8 * i);
+        const __m256i wide = _mm256_cvtepu16_epi32(eights[i]);
+        _mm256_storeu_si256(to, add ? _mm256_add_epi32(wide, _mm256_loadu_si256(to)) : wide);
       }
     }
   }
-}
+
+ private:
+  // Indexed by byte, low or high nibble, and 32 codes.
+  __m256i planes_[kBytes][2][kRegisters];
+};
 
 }  // namespace torch_ascend_ops::hamming::CPU_CAPABILITY

@@ -6,6 +6,15 @@
 
 namespace torch_ascend_ops::population_count::CPU_CAPABILITY {
 
+#ifdef __AVX512F__
+// Skylake's AVX-512 lacks these instructions. Ask before calling a function that is marked so.
+#define WITH_VECTOR_POPCOUNT [[gnu::target("avx512vpopcntdq,avx512bitalg")]]
+
+inline bool has_vector_popcount() {
+  return __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512bitalg");
+}
+#endif
+
 // Sums ever wider fields of the word. Unlike std::popcount, compilers vectorise this.
 template <typename Word>
 uint8_t bits_in(Word word) {

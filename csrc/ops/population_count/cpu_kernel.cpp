@@ -2,11 +2,16 @@
 
 #include <ATen/cpu/vec/intrinsics.h>
 
+#include <cstring>
+
 #include "common/dtypes.h"
+#include "cpu/prefetch.h"
 #include "ops/population_count/bits.h"
 
 namespace torch_ascend_ops::population_count::CPU_CAPABILITY {
 namespace {
+
+using torch_ascend_ops::CPU_CAPABILITY::prefetch_ahead;
 
 #ifdef __AVX2__
 // Looks up the low and the high nibble of each byte. at::vec has no byte shuffle.
@@ -65,16 +70,36 @@ uint8x16_t bits_in_16(const uint8_t* words) {
 }
 #endif
 
+#ifdef __AVX512F__
+// Returns how many words it has counted.
+template <typename Word>
+WITH_VECTOR_POPCOUNT int64_t count_registers(int64_t count, uint8_t* out, const Word* words) {
+  constexpr int kStep = 64 / sizeof(Word);
+  int64_t i = 0;
+#pragma GCC unroll 4
+  for (; i + kStep <= count; i += kStep) {
+    prefetch_ahead(words + i, 64);
+    const __m512i bits = _mm512_loadu_si512(words + i);
+    const auto store = [&](auto counts) { std::memcpy(out + i, &counts, kStep); };
+    if constexpr (sizeof(Word) == 1) store(_mm512_popcnt_epi8(bits));
+    if constexpr (sizeof(Word) == 2) store(_mm512_cvtepi16_epi8(_mm512_popcnt_epi16(bits)));
+    if constexpr (sizeof(Word) == 4) store(_mm512_cvtepi32_epi8(_mm512_popcnt_epi32(bits)));
+    if constexpr (sizeof(Word) == 8) store(_mm512_cvtepi64_epi8(_mm512_popcnt_epi64(bits)));
+  }
+  return i;
+}
+#endif
+
 template <typename Word>
 [[gnu::flatten]] void count_words(int64_t count, uint8_t* out, const void* input) {
   const auto* words = static_cast<const Word*>(input);
   int64_t i = 0;
+#ifdef __AVX512F__
+  if (has_vector_popcount()) i = count_registers(count, out, words);
+#endif
 #ifdef __AVX2__
   for (; i + 32 <= count; i += 32) {
-    // A page ahead, which the processor's own prefetcher does not reach. It never faults.
-    for (size_t byte = 0; byte < 32 * sizeof(Word); byte += 64) {
-      __builtin_prefetch(reinterpret_cast<const char*>(words + i) + 4096 + byte);
-    }
+    prefetch_ahead(words + i, 32 * sizeof(Word));
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i),
                         bits_in_32<sizeof(Word)>(reinterpret_cast<const __m256i*>(words + i)));
   }
