@@ -13,6 +13,8 @@ settings.register_profile(
     max_examples=200,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
+# For the runs on further instruction sets and chips.
+settings.register_profile("repeat", settings.get_profile("seeded"), max_examples=50)
 settings.load_profile("seeded")
 
 

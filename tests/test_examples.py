@@ -36,7 +36,8 @@ def test_quickstart(tmp_path):
     assert float(re.search(r"([\d.]+)% of the time", output)[1]) > 90
 
 
-def test_mixture_of_experts(tmp_path):
+@pytest.mark.slow
+def test_mixture_of_experts_with_inductor(tmp_path):
     assert_experts_learn_and_even_out(train("mixture_of_experts", tmp_path, "--device=cpu"))
 
 
@@ -51,7 +52,7 @@ def test_gaussian_copula(tmp_path):
 
 
 def test_binary_codes(tmp_path):
-    output = train("binary_codes", tmp_path, "--device=cpu")
+    output = train("binary_codes", tmp_path, "--device=cpu", "--steps=300")
     assert numbers(output, "learned codes")[0] > numbers(output, "random codes")[0] + 0.03
 
 

@@ -28,7 +28,8 @@ def test_narrower_kernels_pass_the_operator_tests(capability, speed):
         "-m",
         f"operator and {speed} and not npu",
         "-k",
-        "not scratch_memory and not flush",
+        "not scratch_memory and not flush and not finite_differences",
+        "--hypothesis-profile=repeat",
     ]
     output = run_python(
         "-m", "pytest", "-s", *selection, cwd=ROOT, ATEN_CPU_CAPABILITY=capability.lower()

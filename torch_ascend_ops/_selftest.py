@@ -102,7 +102,7 @@ def _cases() -> Iterator[_Case]:
         yield f"bincount {dtype} ids", bincount, [ids.abs().to(dtype)], 0
         inputs = [ids.to(dtype), _values(torch.float32), torch.rand(100)]
         yield f"bincount gradient, {dtype} ids", _weight_gradient, inputs, 0
-    rows = ids[:300_000].view(100, 1000, 3)
+    rows = ids[: _LENGTH // 3000 * 3000].view(-1, 1000, 3)
     for dtype in [*_IDS[:-2], *_FLOATS]:
         weights = _values(dtype, rows.numel()).view_as(rows)
         for size, dim in (100, None), (100_000, None), (100, 1):

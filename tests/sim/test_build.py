@@ -17,6 +17,7 @@ def extensions(source, succeeds=True, **environment):
         setuptools.setup = lambda ext_modules, **_: print([module.name for module in ext_modules])
         runpy.run_path("setup.py")
     """
+    environment["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"  # torch_npu is slow to import.
     return run_python("-c", program, cwd=source, succeeds=succeeds, **environment)
 
 

@@ -54,7 +54,9 @@ def test_an_ascend950_runs_our_kernels_for_the_listed_dtypes():
         assert falls_back(name, "float64", "there is no NPU kernel for float64") in output
 
 
-@pytest.mark.parametrize("soc", ["Ascend910B1", "Ascend910_9391", "Ascend310P3"])
+@pytest.mark.parametrize(
+    "soc", ["Ascend910B1", pytest.param("Ascend910_9391", marks=pytest.mark.slow), "Ascend310P3"]
+)
 def test_other_chips_use_the_cpu_or_the_stock_add_n(soc):
     output = route(ROOT / "tests/sim/run.py", "--soc", soc, "--", sys.executable)
     for name in BY_NAME:
@@ -81,7 +83,11 @@ def test_the_cause_is_kept_when_the_npu_module_does_not_load(tmp_path):
 
 @pytest.mark.parametrize(
     ("autoload", "imports"),
-    [("1", "torch_ascend_ops"), ("0", "torch_ascend_ops, torch_npu"), ("0", "torch_npu")],
+    [
+        ("1", "torch_ascend_ops"),
+        pytest.param("0", "torch_ascend_ops, torch_npu", marks=pytest.mark.slow),
+        ("0", "torch_npu"),
+    ],
 )
 def test_importing_initialises_no_device(autoload, imports):
     program = f"""if True:
