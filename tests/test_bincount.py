@@ -270,8 +270,9 @@ def test_a_weight_gets_the_gradient_of_its_bin(device, id_dtype, dtype):
 
 
 @pytest.mark.parametrize("dim", [None, 0, 1, 2])
-def test_the_gradient_of_large_strided_inputs(device, dim):
-    ids = torch.randint(-1, 8, (53, 47, 41)).permute(2, 0, 1)
+@pytest.mark.parametrize("shape", [(53, 47, 41), (5, 2999, 3)])
+def test_the_gradient_of_large_strided_inputs(device, shape, dim):
+    ids = torch.randint(-1, 8, shape).permute(2, 0, 1)
     weights = torch.ones(ids.shape, device=device, requires_grad=True)
     result = ops.bincount(ids.to(device), weights, size=7, dim=dim)
     upstream = torch.rand(result.shape[::-1]).permute(*range(result.ndim)[::-1])

@@ -2,6 +2,8 @@
 
 #include <ATen/Parallel.h>
 
+#include <vector>
+
 #include "common/dtypes.h"
 #include "ops/bincount/slot_stream.h"
 
@@ -18,14 +20,21 @@ void gather(Word* out, const at::TensorBase& bins, const Rows& source, int64_t b
   for (int64_t row = begin / source.length; begin < end; ++row) {
     const Word* const values =
         static_cast<const Word*>(bins.const_data_ptr()) + row * bins.stride(0);
-    stream.take(std::min(end, (row + 1) * source.length) - begin, [&](const auto chunk) {
+    const int64_t count = std::min(end, (row + 1) * source.length) - begin;
+    // A long row repays a copy of its bins, with a zero at the end for skipped ids.
+    std::vector<Word> table(inner == 1 && count > 256 + 4 * source.bins ? size + 1 : 0);
+    for (size_t bin = 0; bin + 1 < table.size(); ++bin) table[bin] = values[bin * bin_stride];
+    stream.take(count, [&](const auto chunk) {
       Word* const to = out + begin;
       const auto value = [=](int64_t i, const Word* column) -> Word {
         // Reading bin 0 for a skipped id spares a branch.
         const size_t slot = chunk.slot(i), kept = -size_t{slot < size};
         return column[(slot & kept) * bin_stride] & kept;
       };
-      if (inner == 1) {
+      if (const Word* const copy = table.data(); !table.empty()) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < chunk.size; ++i) to[i] = copy[chunk.slot(i)];
+      } else if (inner == 1) {
         for (int64_t i = 0; i < chunk.size; ++i) to[i] = value(i, values);
       } else {
         for (int64_t i = 0, column = begin % inner; i < chunk.size; ++i) {
