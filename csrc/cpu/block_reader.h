@@ -17,7 +17,7 @@ struct alignas(64) Block {
   std::byte bytes[kBlockBytes];
 };
 
-// `rows` runs of `width` elements, which start `pitch` elements apart. It fits a Block.
+// `rows` runs of `width` elements, which start `pitch` elements apart.
 struct Tile {
   int64_t count() const { return rows * width; }
 
@@ -37,8 +37,8 @@ class BlockReader {
   // Elements are numbered as if the dimensions were laid out in `order`, outermost first.
   BlockReader(const at::TensorBase& tensor, at::IntArrayRef order);
 
-  // Elements [begin, begin + count), which must fit a Block: in place if they are adjacent, else
-  // copied into `spare`.
+  // Elements [begin, begin + count): in place if the tensor's are adjacent, else copied into
+  // `spare`, which they must fit.
   const void* read(int64_t begin, int64_t count, Block& spare) const {
     return adjacent_ ? data_ + begin * element_size_ : read_strided({begin, count}, spare);
   }
@@ -48,6 +48,7 @@ class BlockReader {
   }
 
   int64_t element_size() const { return element_size_; }
+  bool is_adjacent() const { return adjacent_; }
 
   // The length of a row, if the next row lies nearer in memory than the next element; else 0.
   int64_t transposed_row_length() const {

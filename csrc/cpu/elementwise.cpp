@@ -33,7 +33,7 @@ void fill_by_tiles(std::byte* out, int64_t size, int64_t block, int64_t rows, in
 }  // namespace
 
 void fill_blocks(const at::TensorBase& out, std::span<const BlockReader> inputs, int64_t grain,
-                 FillBlock fill) {
+                 bool any_length, FillBlock fill) {
   auto* const data = static_cast<std::byte*>(out.mutable_data_ptr());
   const int64_t total = out.numel(), size = out.element_size();
   const int64_t block = kBlockBytes / inputs[0].element_size();
@@ -43,10 +43,12 @@ void fill_blocks(const at::TensorBase& out, std::span<const BlockReader> inputs,
       return fill_by_tiles(data, size, block, total / columns, columns, grain, fill);
     }
   }
+  const bool at_once = any_length && std::ranges::all_of(inputs, &BlockReader::is_adjacent);
   at::parallel_for(0, at::divup(total, block), at::divup(grain, block),
                    [&](int64_t first, int64_t last) {
-                     for (int64_t begin = first * block; begin < last * block; begin += block) {
-                       fill(data + begin * size, {begin, std::min(block, total - begin)});
+                     const int64_t step = at_once ? (last - first) * block : block;
+                     for (int64_t begin = first * block; begin < last * block; begin += step) {
+                       fill(data + begin * size, {begin, std::min(step, total - begin)});
                      }
                    });
 }

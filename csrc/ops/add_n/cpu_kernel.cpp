@@ -41,11 +41,14 @@ template <typename T>
     whole_steps([&](T* to, const auto& sum) { stream(to, stored(sum)); });
     finish_streaming();
   } else if (out && size == 2 && !group.resume) {
-    // The loop over inputs would cost as much as the adding.
+    // The loop over inputs would cost as much as the adding. Beyond the second-level cache, so few
+    // streams keep the processor's own prefetcher too little ahead.
+    const bool prefetch = count * sizeof(T) > 1 << 20;
     for (int64_t i = 0; i < count - rest; i += kStep) {
-      // So few streams keep the processor's own prefetcher too little ahead.
-      for (const T* data : {inputs[0], inputs[1], static_cast<const T*>(out)}) {
-        prefetch_ahead(data + i, kStep * sizeof(T), 1024);
+      if (prefetch) {
+        for (const T* data : {inputs[0], inputs[1], static_cast<const T*>(out)}) {
+          prefetch_ahead(data + i, kStep * sizeof(T), 2048);
+        }
       }
       step(i, 2, false, load_whole, cached);
     }

@@ -32,7 +32,8 @@ void fill(const at::Tensor& out, at::TensorList tensors) {
   const int64_t grain = kBytesReadPerThread / out.element_size() / std::ssize(tensors);
   const bool stream = should_stream(out, tensors);
 
-  fill_blocks(out, readers, grain, [&](void* to, const Tile& tile) {
+  const bool needs_partial_sums = readers.size() > kGroup;
+  fill_blocks(out, readers, grain, !needs_partial_sums, [&](void* to, const Tile& tile) {
     Block spares[kGroup];
     Block partial_sums[2];  // Half types take twice their size.
     const void* inputs[kGroup];
