@@ -12,6 +12,7 @@ from ._sharding import Placements, is_dtensor, register_sharding
 
 _ops: Any = torch.ops.torch_ascend_ops
 _direct: Callable[..., Tensor | None] = direct_call("bincount")
+_direct_out: Callable[..., Tensor | None] = direct_call("bincount.out")
 _Dims = tuple[int | None, ...]
 
 
@@ -46,12 +47,11 @@ def bincount(
         tensor([[1, 0, 2],
                 [0, 1, 0]])
     """
-    if (
-        out is None
-        and not is_dynamo_compiling()
-        and (done := _direct(input, weights, minlength, size, dim)) is not None
-    ):
-        return done
+    if not is_dynamo_compiling():
+        arguments = input, weights, minlength, size, dim
+        done = _direct(*arguments) if out is None else _direct_out(*arguments, out)
+        if done is not None:
+            return done
     as_tensor("bincount", "input", input)
     if weights is not None:
         as_tensor("bincount", "weights", weights)

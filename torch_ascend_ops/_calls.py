@@ -18,10 +18,13 @@ def make_call(name: str) -> Callable[..., Any]:
     op = getattr(torch.ops.torch_ascend_ops, name)
     checks = [(_CHECKS[str(given.type)], given.name) for given in op.default._schema.arguments]
     direct = direct_call(name)
+    direct_out = direct_call(f"{name}.out") if hasattr(op, "out") else direct
 
     def call(out: Tensor | None, *arguments: Any) -> Any:
-        if out is None and not is_dynamo_compiling() and (done := direct(*arguments)) is not None:
-            return done
+        if not is_dynamo_compiling():
+            done = direct(*arguments) if out is None else direct_out(*arguments, out)
+            if done is not None:
+                return done
         values = [check(name, key, x) for (check, key), x in zip(checks, arguments, strict=True)]
         if out is None:
             return op.default(*values)
