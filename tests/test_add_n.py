@@ -94,7 +94,7 @@ def test_a_nan_has_the_same_bits_at_every_position(device, dtype):
     assert len(set(ops.add_n([infinities, -infinities]).view(torch.int16).tolist())) == 1
 
 
-@pytest.mark.parametrize("count", [3, 11])
+@pytest.mark.parametrize("count", [2, 3, 11])
 @pytest.mark.parametrize("dtype", [torch.int8, torch.bfloat16, torch.complex64], ids=str)
 def test_sums_too_large_for_the_caches(dtype, count):
     length = 2**26 // count // dtype.itemsize + 1003

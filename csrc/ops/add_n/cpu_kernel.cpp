@@ -8,6 +8,16 @@
 namespace torch_ascend_ops::add_n::CPU_CAPABILITY {
 namespace {
 
+// Beyond the second-level cache, so few streams keep Intel's own prefetcher too little ahead. On
+// AMD's processors, helping it only slows it.
+bool should_prefetch_pair([[maybe_unused]] size_t bytes) {
+#ifdef __x86_64__
+  return bytes > 1 << 20 && __builtin_cpu_is("intel");
+#else
+  return false;
+#endif
+}
+
 template <typename T>
 [[gnu::flatten]] void add(int64_t count, const Group group) {
   using Sum = at::opmath_type<T>;
@@ -41,13 +51,12 @@ template <typename T>
     whole_steps([&](T* to, const auto& sum) { stream(to, stored(sum)); });
     finish_streaming();
   } else if (out && size == 2 && !group.resume) {
-    // The loop over inputs would cost as much as the adding. Beyond the second-level cache, so few
-    // streams keep the processor's own prefetcher too little ahead.
-    const bool prefetch = count * sizeof(T) > 1 << 20;
+    // The loop over inputs would cost as much as the adding.
+    const bool prefetch = should_prefetch_pair(count * sizeof(T));
     for (int64_t i = 0; i < count - rest; i += kStep) {
       if (prefetch) {
         for (const T* data : {inputs[0], inputs[1], static_cast<const T*>(out)}) {
-          prefetch_ahead(data + i, kStep * sizeof(T), 2048);
+          prefetch_ahead(data + i, kStep * sizeof(T), 1024);
         }
       }
       step(i, 2, false, load_whole, cached);
