@@ -30,7 +30,7 @@ _LENGTH = 300_007
 _Case = tuple[str, Callable[..., Tensor], list[Tensor], float]
 
 
-def _values(dtype: torch.dtype, length: int = _LENGTH) -> Tensor:
+def _values(dtype: torch.dtype, length: int) -> Tensor:
     if dtype.is_floating_point:
         return torch.rand(length).to(dtype)
     if dtype == torch.bool:
@@ -70,7 +70,7 @@ def _search(queries: Tensor, database: Tensor) -> Tensor:
 
 def _cases() -> Iterator[_Case]:
     for dtype in _IDS:
-        yield f"population_count {dtype}", population_count, [_values(dtype)], 0
+        yield f"population_count {dtype}", population_count, [_values(dtype, _LENGTH)], 0
     for shape in (600, 512), (601, 499):
         bools = _values(torch.bool, math.prod(shape)).view(shape)
         yield f"pack_bits {shape}", pack_bits, [bools], 0
@@ -100,7 +100,7 @@ def _cases() -> Iterator[_Case]:
     ids = torch.randint(-1, 101, (_LENGTH,))
     for dtype in _IDS:
         yield f"bincount {dtype} ids", bincount, [ids.abs().to(dtype)], 0
-        inputs = [ids.to(dtype), _values(torch.float32), torch.rand(100)]
+        inputs = [ids.to(dtype), _values(torch.float32, _LENGTH), torch.rand(100)]
         yield f"bincount gradient, {dtype} ids", _weight_gradient, inputs, 0
     rows = ids[: _LENGTH // 3000 * 3000].view(-1, 1000, 3)
     for dtype in [*_IDS[:-2], *_FLOATS]:
