@@ -51,3 +51,14 @@ def test_every_count_from_both_ends_of_a_word(device, dtype):
 def test_any_layout(device, data, shape, dtype, rng):
     values = data.draw(views(shape, lambda count: random_bits(rng, count, dtype).to(device)))
     assert_identical(ops.population_count(values), expected_counts(values))
+
+
+@pytest.mark.parametrize("dtype", [torch.int8, torch.int16, torch.int32, torch.int64], ids=str)
+def test_inputs_too_large_for_the_caches(dtype):
+    period = random_bits(np.random.default_rng(0), 1009, dtype)
+    rows = 2**25 // period.nbytes + 2
+    values, expected = period.repeat(rows, 1), expected_counts(period).repeat(rows, 1)
+    unaligned = expected.new_empty(expected.numel() + 1)[1:].view_as(expected)
+    transposed = expected.new_empty(len(period), rows).T
+    for out in None, unaligned, transposed:
+        assert torch.equal(ops.population_count(values, out=out), expected)

@@ -3,23 +3,13 @@
 #include "common/derivatives.h"
 #include "cpu/definition.h"
 #include "cpu/elementwise.h"
+#include "cpu/streaming.h"
 #include "ops/add_n/cpu_kernel.h"
 
 namespace torch_ascend_ops::add_n {
 namespace {
 
 constexpr int64_t kBytesReadPerThread = 1 << 17;
-
-// Whether so much is read that the result would not stay in the caches anyway. An input that is
-// overwritten has been fetched already.
-bool should_stream(const at::Tensor& out, at::TensorList tensors) {
-  constexpr size_t kCacheBytes = 32 << 20;
-  const void* const data = out.const_data_ptr();
-  return out.nbytes() * tensors.size() >= kCacheBytes &&
-         reinterpret_cast<uintptr_t>(data) % 64 == 0 &&
-         std::ranges::count(tensors, data, [](auto& tensor) { return tensor.const_data_ptr(); }) ==
-             0;
-}
 
 void fill(const at::Tensor& out, at::TensorList tensors) {
   const auto order = memory_order(out);

@@ -6,12 +6,13 @@
 
 #include "common/dtypes.h"
 #include "cpu/prefetch.h"
+#include "cpu/vectors.h"
 #include "ops/population_count/bits.h"
 
 namespace torch_ascend_ops::population_count::CPU_CAPABILITY {
 namespace {
 
-using torch_ascend_ops::CPU_CAPABILITY::prefetch_ahead;
+using namespace torch_ascend_ops::CPU_CAPABILITY;
 
 #ifdef __AVX2__
 // Looks up the low and the high nibble of each byte. at::vec has no byte shuffle.
@@ -111,11 +112,30 @@ template <typename Word>
   for (; i < count; ++i) out[i] = bits_in(words[i]);
 }
 
+template <typename Word>
+void stream_words(int64_t count, uint8_t* out, const Word* words) {
+  constexpr int64_t kStep = 128;
+  int64_t i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    std::array<uint8_t, kStep> counts;
+    count_words<Word>(kStep, counts.data(), words + i);
+    stream(out + i, counts);
+  }
+  finish_streaming();
+  count_words<Word>(count - i, out + i, words + i);
+}
+
 }  // namespace
 
 void count_bits(c10::ScalarType dtype, int64_t count, void* out, const void* input) {
   dispatch_width(
       dtype, [&]<typename Word>() { count_words<Word>(count, static_cast<uint8_t*>(out), input); });
+}
+
+void stream_bit_counts(c10::ScalarType dtype, int64_t count, void* out, const void* input) {
+  dispatch_width(dtype, [&]<typename Word>() {
+    stream_words(count, static_cast<uint8_t*>(out), static_cast<const Word*>(input));
+  });
 }
 
 }  // namespace torch_ascend_ops::population_count::CPU_CAPABILITY

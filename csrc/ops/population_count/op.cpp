@@ -2,6 +2,7 @@
 
 #include "cpu/definition.h"
 #include "cpu/elementwise.h"
+#include "cpu/streaming.h"
 #include "ops/population_count/cpu_kernel.h"
 
 namespace torch_ascend_ops::population_count {
@@ -10,7 +11,9 @@ namespace {
 constexpr int64_t kBytesPerThread = 1 << 17;
 
 void fill(const at::Tensor& out, const at::Tensor& input) {
-  map_elements(CPU_KERNEL(count_bits), kBytesPerThread / input.element_size(), out, input);
+  const bool stream = should_stream(out, input) && input.strides() == out.strides();
+  map_elements(stream ? CPU_KERNEL(stream_bit_counts) : CPU_KERNEL(count_bits),
+               kBytesPerThread / input.element_size(), out, input);
 }
 
 }  // namespace
