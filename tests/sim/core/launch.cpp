@@ -59,6 +59,7 @@ void run_launch(Launch state, const std::function<void()>& run_block) {
   const bool finished = run_until_fault(run_block);
   running = nullptr;
   count("launches", 1);
+  count("blocks", state.blocks);
   count("gm_bytes_read", state.gm_bytes_read);
   count("gm_bytes_written", state.gm_bytes_written);
   count("vector_cycles", state.vector_cycles);
