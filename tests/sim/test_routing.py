@@ -31,8 +31,8 @@ PROGRAM = """if True:
                     actual, expected = run(call, "npu", dtype), run(call, "cpu", dtype)
                     torch.testing.assert_close(actual, expected, check_device=False)
             after = ascend_sim.counters()
-            assert after.get("live_descriptors", 0) == 0
-            ran = [key for key in ("launches", "stock_add_n") if after.get(key) != before.get(key)]
+            assert after["live_descriptors"] == 0
+            ran = [key for key in ("launches", "stock_add_n") if after[key] != before[key]]
             said = [w.message for w in caught if str(w.message).startswith(name + ":")]
             print(f"{name} {dtype}: {ran}, {len(said)} warnings", *said)
 """

@@ -4,6 +4,7 @@ import ctypes
 
 import pytest
 import torch
+from support import run_python
 
 pytestmark = pytest.mark.sim
 
@@ -52,6 +53,22 @@ def test_a_non_blocking_copy_arrives_when_its_event_is_waited_for():
 def test_fresh_memory_holds_garbage():
     torch.npu.empty_cache()
     assert torch.empty(30 << 20, dtype=torch.uint8, device="npu")[-64:].cpu().all()
+
+
+def test_it_starts_with_zero_counters_under_a_cap_on_address_space():
+    program = """if True:
+        import resource
+        resource.setrlimit(resource.RLIMIT_AS, (9 * 10**9,) * 2)
+        import ascend_sim, pytest, torch, torch_ascend_ops as ops
+        before = ascend_sim.counters()
+        assert set(before.values()) == {0}
+        with pytest.raises(torch.OutOfMemoryError):
+            torch.empty(9 * 10**9, dtype=torch.uint8, device="npu")
+        for device in "npu:0", "npu:1":
+            assert ops.population_count(torch.tensor([7], device=device)).item() == 3
+        assert ascend_sim.counters().keys() == before.keys()
+    """
+    run_python("-c", program)
 
 
 def test_the_second_device():

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -15,6 +16,10 @@ namespace {
 
 constexpr size_t kBytesPerDevice = size_t{16} << 30;
 
+// Far from where Linux and the sanitizers map anything. Reserving it all would break a cap on
+// address space, so it is mapped as it is used.
+constexpr uintptr_t kFirstAddress = uintptr_t{1} << 45;
+
 // A large number in every dtype, so that it shows even after being added to something.
 constexpr int kGarbage = 0x7B;
 
@@ -22,6 +27,7 @@ using Blocks = std::map<std::byte*, size_t>;
 
 struct Memory {
   std::mutex mutex;
+  std::array<size_t, sim::kDevices> mapped_bytes{};
   Blocks device_blocks;
   Blocks pinned_blocks;
   std::map<const void*, sim::Range> exposed;
@@ -53,6 +59,17 @@ bool within_a_block(const Blocks& blocks, const void* address, size_t size) {
   return begin + size <= block->first + block->second;
 }
 
+// Nothing is unmapped, because queued work may still name a block that has been freed.
+bool map_up_to(int device, std::byte* end) {
+  size_t& mapped = memory().mapped_bytes[device];
+  std::byte* const begin = address_space_of(device).begin + mapped;
+  if (end <= begin) return true;
+  constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+  if (mmap(begin, end - begin, PROT_READ | PROT_WRITE, kFlags, -1, 0) != begin) return false;
+  mapped += end - begin;
+  return true;
+}
+
 aclError allocate(void** address, size_t size) {
   const int device = sim::use_current_device();
   if (device == sim::kNoDevice) return ACL_ERROR_RT_CONTEXT_NULL;
@@ -67,7 +84,10 @@ aclError allocate(void** address, size_t size) {
     if (gap + footprint(size) <= begin) break;
     gap = begin + footprint(block_size);
   }
-  if (gap + footprint(size) > space.begin + space.size) return ACL_ERROR_RT_MEMORY_ALLOCATION;
+  std::byte* const end = gap + footprint(size);
+  if (end > space.begin + space.size || !map_up_to(device, end)) {
+    return ACL_ERROR_RT_MEMORY_ALLOCATION;
+  }
   memory().device_blocks[gap] = size;
   *address = std::memset(gap, kGarbage, size);
   return ACL_SUCCESS;
@@ -97,14 +117,7 @@ void check_copy(void* to, size_t capacity, const void* from, size_t size, aclrtM
 }  // namespace
 
 sim::Range sim::device_address_space() {
-  static const Range space = [] {
-    const size_t size = kDevices * kBytesPerDevice;
-    void* const begin = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (begin == MAP_FAILED) throw std::runtime_error("cannot reserve the devices' addresses");
-    return Range{static_cast<std::byte*>(begin), size};
-  }();
-  return space;
+  return {reinterpret_cast<std::byte*>(kFirstAddress), kDevices * kBytesPerDevice};
 }
 
 void sim::expose(const void* owner, Range range) {
