@@ -130,6 +130,28 @@ aclError aclrtDeviceEnablePeerAccess(int32_t peer, uint32_t) {
   return check_device(peer);
 }
 
+aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* value) {
+  constexpr int64_t kSmallestCacheBytes = 32 << 10;
+  const sim::Chip& chip = sim::chip();
+  switch (attribute) {
+    case ACL_DEV_ATTR_NPU_ARCH:
+      *value = chip.arch;
+      break;
+    case ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE:  // What a kernel with SIMT code may use.
+      *value = chip.arch == 3510 ? chip.ub_bytes - kSmallestCacheBytes : 0;
+      break;
+    case ACL_DEV_ATTR_VECTOR_CORE_NUM:
+      *value = chip.vector_cores;
+      break;
+    case ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE:
+      *value = sim::device_address_space().size / sim::kDevices;
+      break;
+    default:
+      return sim::fail(ACL_ERROR_RT_PARAM_INVALID, "this attribute is not simulated");
+  }
+  return check_device(device);
+}
+
 aclError aclGetDeviceCapability(uint32_t device, aclDeviceInfo info, int64_t* value) {
   switch (info) {
     case ACL_DEVICE_INFO_AI_CORE_NUM:

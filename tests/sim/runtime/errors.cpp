@@ -18,8 +18,12 @@ aclError aclrtGetLastError(aclrtLastErrLevel) {
   return std::exchange(unread_code, ACL_SUCCESS);
 }
 
+aclError aclrtPeekAtLastError(aclrtLastErrLevel) {
+  return unread_code;
+}
+
 const char* aclGetRecentErrMsg() {
   thread_local std::string message;
   message = std::exchange(unread_message, {});
-  return message.c_str();
+  return message.empty() ? nullptr : message.c_str();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -32,12 +33,35 @@ aclError begin_blocking_copy();
 void expose(const void* owner, Range range);
 void withdraw(const void* owner);
 
+// Whether a stream is being captured, or an event was recorded on one that is.
+bool is_captured(const void* stream_or_event);
+
+// Each returns true if a capture has taken the call, which then must not reach the stream.
+bool capture_work(aclrtStream stream, const std::function<void()>& work);
+bool capture_record(aclrtEvent event, aclrtStream stream);
+bool capture_wait(aclrtStream stream, aclrtEvent event);
+
+// Throws if the mode of a capture forbids this thread a blocking copy or fill.
+void check_blocking_is_allowed();
+
+// A failure with a status of its own.
+struct Refusal : std::runtime_error {
+  Refusal(aclError status, const char* text) : runtime_error(text), code(status) {}
+  aclError code;
+};
+
+inline void refuse_if_captured(aclrtStream stream) {
+  if (is_captured(stream)) throw Refusal(ACL_ERROR_RT_STREAM_CAPTURED, "the stream is captured");
+}
+
 // Turns an exception into a status, since none may leave a C function.
 template <typename Body>
 aclError guarded(aclError code, Body body) {
   try {
     body();
     return ACL_SUCCESS;
+  } catch (const Refusal& refusal) {
+    return fail(refusal.code, refusal.what());
   } catch (const std::exception& error) {
     return fail(code, error.what());
   }

@@ -103,6 +103,12 @@ void check_side(const void* address, size_t size, bool on_device) {
   }
 }
 
+bool is_pageable(const void* address, size_t size) {
+  const std::lock_guard lock(memory().mutex);
+  return !contains(sim::device_address_space(), address) &&
+         !within_a_block(memory().pinned_blocks, address, size);
+}
+
 void check_destination(void* to, size_t capacity, size_t size, bool on_device) {
   if (size > capacity) throw std::invalid_argument("the destination is too small");
   check_side(to, size, on_device);
@@ -228,6 +234,9 @@ aclError aclrtMemcpyAsync(void* to, size_t capacity, const void* from, size_t si
   if (size == 0) return ACL_SUCCESS;
   return sim::guarded(ACL_ERROR_INVALID_PARAM, [&] {
     check_copy(to, capacity, from, size, kind);
+    if (sim::is_captured(stream) && (is_pageable(to, size) || is_pageable(from, size))) {
+      throw sim::Refusal(ACL_ERROR_RT_PARAM_INVALID, "a captured copy needs pinned host memory");
+    }
     sim::enqueue(stream, [=] { std::memmove(to, from, size); });
   });
 }

@@ -53,6 +53,10 @@ aclError aclrtSetOpWaitTimeout(uint32_t) {
   return ACL_SUCCESS;
 }
 
+aclError aclrtSetStreamAttribute(aclrtStream, aclrtStreamAttr, aclrtStreamAttrValue*) {
+  return ACL_SUCCESS;
+}
+
 aclError aclrtSetStreamFailureMode(aclrtStream, uint64_t) {
   return ACL_SUCCESS;
 }

@@ -45,6 +45,8 @@ Streams& streams() {
 // The outcome of this thread's last wait, until a blocking copy uses it or more work is queued.
 thread_local std::optional<aclError> last_wait;
 
+thread_local uint32_t last_task_id = 0;
+
 int required_device() {
   const int device = sim::use_current_device();
   if (device == sim::kNoDevice) throw std::invalid_argument("this thread has not set a device");
@@ -76,6 +78,18 @@ Mark end_of(const std::shared_ptr<Stream>& stream) {
 Mark& mark_of(aclrtEvent event) {
   if (!event) throw std::invalid_argument("the event is null");
   return *static_cast<Mark*>(event);
+}
+
+// For a wait or a query. Captured work never finishes.
+Mark awaited_end_of(aclrtStream stream) {
+  sim::refuse_if_captured(stream);
+  return end_of(find(stream));
+}
+
+Mark awaited_mark_of(aclrtEvent event) {
+  if (sim::is_captured(event))
+    throw sim::Refusal(ACL_ERROR_RT_EVENT_CAPTURED, "the event is captured");
+  return mark_of(event);
 }
 
 void run_to(const Mark& mark) {
@@ -122,7 +136,8 @@ aclError host_wait(ListMarks list_marks) {
     }
   });
   sim::count("host_waits", 1);
-  last_wait = failed ? sim::fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, failures) : error;
+  if (error != ACL_SUCCESS) return error;
+  last_wait = failed ? sim::fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, failures) : ACL_SUCCESS;
   return *last_wait;
 }
 
@@ -141,7 +156,10 @@ void sim::enqueue(void* stream, std::function<void()> work) {
                                 ", but device " + std::to_string(required_device()) +
                                 " is current");
   }
-  found->pending.push_back(std::move(work));
+  if (setting("refuse_work")) throw std::runtime_error("simulated refusal of a task");
+  if (!capture_work(stream, work)) found->pending.push_back(std::move(work));
+  ++last_task_id;
+  count("tasks", 1);
   last_wait.reset();
 }
 
@@ -154,7 +172,13 @@ void sim::run_ahead(aclrtStream stream) {
 // the runtime's message into its exception only if the copy fails too.
 aclError sim::begin_blocking_copy() {
   if (!last_wait) count("host_waits", 1);
-  return std::exchange(last_wait, {}).value_or(ACL_SUCCESS);
+  if (const aclError error = std::exchange(last_wait, {}).value_or(ACL_SUCCESS)) return error;
+  return guarded(ACL_ERROR_RT_PARAM_INVALID, check_blocking_is_allowed);
+}
+
+aclError aclrtGetThreadLastTaskId(uint32_t* id) {
+  *id = last_task_id;
+  return ACL_SUCCESS;
 }
 
 aclError aclrtCreateStream(aclrtStream* stream) {
@@ -167,7 +191,7 @@ aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) {
 
 aclError aclrtDestroyStream(aclrtStream stream) {
   return locked([&] {
-    sim::run_ahead(stream);
+    run_to(awaited_end_of(stream));
     streams().by_handle.erase(stream);
   });
 }
@@ -177,7 +201,7 @@ aclError aclrtDestroyStreamForce(aclrtStream stream) {
 }
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
-  return host_wait([&] { return std::array{end_of(find(stream))}; });
+  return host_wait([&] { return std::array{awaited_end_of(stream)}; });
 }
 
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) {
@@ -189,7 +213,7 @@ aclError aclrtSynchronizeDevice() {
     const int device = required_device();
     std::vector<Mark> marks;
     for (const auto& [handle, stream] : streams().by_handle) {
-      if (stream->device == device) marks.push_back(end_of(stream));
+      if (stream->device == device) marks.push_back(awaited_end_of(handle));
     }
     return marks;
   });
@@ -201,7 +225,8 @@ aclError aclrtSynchronizeDeviceWithTimeout(int32_t) {
 
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
   return locked([&] {
-    *status = poll(end_of(find(stream))) ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+    *status =
+        poll(awaited_end_of(stream)) ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
   });
 }
 
@@ -219,11 +244,15 @@ aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) {
 }
 
 aclError aclrtDestroyEvent(aclrtEvent event) {
-  return locked([&] { delete &mark_of(event); });
+  return locked([&] {
+    sim::capture_record(event, nullptr);  // Takes it out of any capture.
+    delete &mark_of(event);
+  });
 }
 
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
-  return locked([&] { mark_of(event) = end_of(find(stream)); });
+  return locked(
+      [&] { mark_of(event) = sim::capture_record(event, stream) ? Mark{} : end_of(find(stream)); });
 }
 
 aclError aclrtResetEvent(aclrtEvent event, aclrtStream) {
@@ -232,6 +261,11 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream) {
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
   return locked([&] {
+    if (sim::capture_wait(stream, event)) return;
+    if (sim::is_captured(stream) && mark_of(event).stream) {
+      throw sim::Refusal(ACL_ERROR_RT_CAPTURE_DEPENDENCY,
+                         "the event was recorded outside the capture");
+    }
     find(stream)->pending.push_back([mark = mark_of(event)] {
       if (const auto failure = finish(mark)) throw std::runtime_error(*failure);
     });
@@ -239,12 +273,12 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event) {
-  return host_wait([&] { return std::array{mark_of(event)}; });
+  return host_wait([&] { return std::array{awaited_mark_of(event)}; });
 }
 
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
   return locked([&] {
-    *status = poll(mark_of(event)) ? ACL_EVENT_RECORDED_STATUS_COMPLETE
-                                   : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+    *status = poll(awaited_mark_of(event)) ? ACL_EVENT_RECORDED_STATUS_COMPLETE
+                                           : ACL_EVENT_RECORDED_STATUS_NOT_READY;
   });
 }

@@ -3,6 +3,8 @@
 // A call runs its stream ahead, computes from the inputs at once, and queues the writing of its
 // results. Reading as early and writing as late as stream order allows exposes a missing wait on
 // either side, and needs no advance knowledge of the results' shapes.
+//
+// A captured call computes at each replay. At once it computes only on zeros, to learn the shapes.
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/MemoryOverlap.h>
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -13,6 +15,7 @@
 #include <torch_npu/csrc/core/npu/NPUStream.h>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -23,6 +26,8 @@
 namespace {
 
 using c10::DispatchKey;
+using torch::jit::Stack;
+using TensorMap = std::function<at::Tensor(const at::Tensor&)>;
 
 // Allocation and copies stay with torch_npu, as do views.
 const std::set<std::string> kLeftToTorchNpu = {
@@ -70,8 +75,7 @@ at::Tensor host_view(const at::Tensor& tensor) {
 }
 
 // Applies `change` to the tensor, or to each tensor of the list, that `value` holds.
-c10::IValue map_tensors(const c10::IValue& value,
-                        const std::function<at::Tensor(const at::Tensor&)>& change) {
+c10::IValue map_tensors(const c10::IValue& value, const TensorMap& change) {
   if (value.isTensor()) return value.toTensor().defined() ? change(value.toTensor()) : value;
   if (!value.isList()) return value;
   c10::impl::GenericList changed(value.toList().elementType());
@@ -114,52 +118,134 @@ at::Generator host_generator(at::Generator generator) {
   return at::detail::createCPUGenerator(generator.current_seed() * kScramble + offset);
 }
 
+// Whichever thread waits runs queued work, so its dispatcher modes must not see that.
+c10::impl::ForceDispatchKeyGuard without_modes() {
+  return {c10::DispatchKeySet(DispatchKey::BackendSelect),
+          c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::default_excluded_set};
+}
+
+Stack on_cpu(const c10::OperatorHandle& op, Stack stack) {
+  op.redispatchBoxed(c10::DispatchKeySet(DispatchKey::CPU), &stack);
+  return stack;
+}
+
+std::vector<at::Tensor> tensors_in(const Stack& values) {
+  std::vector<at::Tensor> tensors;
+  for (const c10::IValue& value : values) {
+    map_tensors(value, [&](const at::Tensor& tensor) { return tensors.emplace_back(tensor); });
+  }
+  return tensors;
+}
+
+at::Tensor zeros_laid_out_like(const at::Tensor& tensor) {
+  const at::Tensor zeros = at::empty_strided(tensor.sizes(), tensor.strides(), tensor.dtype());
+  std::fill_n(static_cast<char*>(zeros.mutable_data_ptr()), zeros.storage().nbytes(), 0);
+  return zeros;
+}
+
 class Call {
  public:
-  Call(const c10::OperatorHandle& op, c10::Device device) : op_(op), device_(device) {}
+  Call(const c10::OperatorHandle& op, Stack arguments)
+      : op_(op), arguments_(std::move(arguments)), guard_(device_of_call(arguments_)) {}
 
-  c10::IValue to_host(const c10::Argument& argument, const c10::IValue& value) {
+  Stack run() {
+    if (needs_host_wait(op_, arguments_)) {
+      TORCH_CHECK(aclrtSynchronizeStream(stream()) == ACL_SUCCESS, aclGetRecentErrMsg());
+    }
+    return sim::is_captured(stream()) ? capture() : compute();
+  }
+
+ private:
+  Stack compute() {
+    sim::run_ahead(stream());
+    const auto to_scratch = [&](const at::Tensor& tensor) {
+      // An expanded tensor cannot be copied into; the kernel itself will accept or refuse it.
+      const bool expanded = at::has_internal_overlap(tensor) == at::MemOverlap::Yes;
+      return expanded ? host_view(tensor) : host_view(tensor).clone();
+    };
+    const Stack results =
+        to_device(on_cpu(op_, to_host(std::bind_front(&Call::read, this), to_scratch)));
+    for (const auto& [tensor, values] : outputs_) {
+      if (tensor.numel() == 0 || tensor.const_data_ptr() == values.const_data_ptr()) continue;
+      sim::enqueue(stream(), [target = host_view(tensor), values]() mutable {
+        const auto guard = without_modes();
+        at::native::copy_(target, values);
+      });
+    }
+    return results;
+  }
+
+  // Like a real graph, the task holds addresses and keeps no device memory alive.
+  Stack capture() {
+    const Stack results = to_device(on_cpu(op_, to_host(zeros_laid_out_like, zeros_laid_out_like)));
+    std::vector<at::Tensor> targets = tensors_in(results);
+    std::ranges::transform(targets, targets.begin(), host_view);
+    const Stack views = to_host(std::bind_front(&Call::read, this), host_view);
+    sim::enqueue(stream(), [op = op_, views, targets]() mutable {
+      const auto guard = without_modes();
+      const std::vector<at::Tensor> values = tensors_in(on_cpu(op, views));
+      for (size_t i = 0; i < targets.size(); ++i) {
+        if (targets[i].const_data_ptr() == values[i].const_data_ptr()) continue;
+        at::native::copy_(targets[i], values[i]);
+      }
+    });
+    return results;
+  }
+
+  // The arguments of the CPU kernel. The two functions stand in for the device's tensors.
+  Stack to_host(const TensorMap& for_reading, const TensorMap& for_writing) {
+    Stack stack;
+    for (const c10::Argument& parameter : op_.schema().arguments()) {
+      stack.push_back(to_host(parameter, arguments_[stack.size()], for_reading, for_writing));
+    }
+    return stack;
+  }
+
+  c10::IValue to_host(const c10::Argument& parameter, const c10::IValue& value,
+                      const TensorMap& for_reading, const TensorMap& for_writing) {
     if (value.isDevice()) return c10::Device(at::kCPU);
-    if (*argument.type() == *c10::OptionalType::create(c10::GeneratorType::get())) {
-      return host_generator(value.isNone() ? at::globalContext().defaultGenerator(device_)
+    if (*parameter.type() == *c10::OptionalType::create(c10::GeneratorType::get())) {
+      return host_generator(value.isNone() ? at::globalContext().defaultGenerator(device())
                                            : value.toGenerator());
     }
-    const bool written = argument.alias_info() && argument.alias_info()->isWrite();
+    const bool written = parameter.alias_info() && parameter.alias_info()->isWrite();
     return map_tensors(value, [&](const at::Tensor& tensor) {
-      if (tensor.is_cpu() && !written && (tensor.dim() == 0 || argument.name() == "indices")) {
-        return tensor;
+      if (tensor.is_cpu() && !written && (tensor.dim() == 0 || parameter.name() == "indices")) {
+        // A replay must see today's value. A copy of a Python number would promote differently.
+        return tensor.unsafeGetTensorImpl()->is_wrapped_number() ? tensor : tensor.clone();
       }
-      TORCH_CHECK(tensor.device() == device_, "Expected all tensors to be on the same device, but ",
-                  op_.operator_name(), " got ", device_, " and ", tensor.device());
-      return written ? scratch_for(tensor) : read(tensor);
+      TORCH_CHECK(tensor.device() == device(),
+                  "Expected all tensors to be on the same device, but ", op_.operator_name(),
+                  " got ", device(), " and ", tensor.device());
+      if (!written) return for_reading(tensor);
+      TORCH_CHECK(!has_private_format(tensor), "The simulator cannot write to a private format");
+      return outputs_.emplace_back(tensor, for_writing(tensor)).second;
     });
   }
 
-  void write_back() const {
-    for (const auto& [tensor, scratch] : written_) {
-      if (tensor.sizes() != scratch.sizes()) tensor.resize_(scratch.sizes());
-      queue_write(tensor, scratch);
+  // Resizes the arguments that were written, and allocates the results. It writes neither.
+  Stack to_device(Stack results) {
+    for (const auto& [tensor, values] : outputs_) {
+      if (tensor.sizes() != values.sizes()) tensor.resize_(values.sizes());
     }
+    for (c10::IValue& result : results)
+      result = map_tensors(result, std::bind_front(&Call::place, this));
+    return results;
   }
 
-  at::Tensor to_device(const at::Tensor& result) const {
-    for (const auto& [tensor, scratch] : written_) {
-      if (scratch.is_same(result)) return tensor;
+  at::Tensor place(const at::Tensor& result) {
+    for (const auto& [tensor, values] : outputs_) {
+      if (values.is_same(result)) return tensor;
     }
     TORCH_CHECK(result.layout() == at::kStrided, "The simulator has only strided tensors");
     // A view of an input, which is never resizable, could change before it is written.
     const bool usable = result.storage().resizable() && result.is_non_overlapping_and_dense();
     const at::Tensor owned = usable ? result : result.clone();
     const at::Tensor tensor =
-        at::empty_strided(owned.sizes(), owned.strides(), owned.options().device(device_));
-    queue_write(tensor, owned);
-    return tensor;
+        at::empty_strided(owned.sizes(), owned.strides(), owned.options().device(device()));
+    return outputs_.emplace_back(tensor, owned).first;
   }
 
-  // Asking torch_npu for the stream first empties its task queue into it.
-  aclrtStream stream() const { return c10_npu::getCurrentNPUStream(device_.index()).stream(); }
-
- private:
   at::Tensor read(const at::Tensor& tensor) {
     if (!has_private_format(tensor)) return host_view(tensor);
     plain_copies_.push_back(at_npu::native::npu_format_cast(tensor, ACL_FORMAT_ND));
@@ -167,55 +253,25 @@ class Call {
     return host_view(plain_copies_.back());
   }
 
-  at::Tensor scratch_for(const at::Tensor& tensor) {
-    TORCH_CHECK(!has_private_format(tensor), "The simulator cannot write to a private format");
-    // An expanded tensor cannot be copied into; the kernel itself will accept or refuse it.
-    const bool expanded = at::has_internal_overlap(tensor) == at::MemOverlap::Yes;
-    written_.emplace_back(tensor, expanded ? host_view(tensor) : host_view(tensor).clone());
-    return written_.back().second;
-  }
+  c10::Device device() const { return guard_.current_device(); }
 
-  void queue_write(const at::Tensor& tensor, const at::Tensor& values) const {
-    if (tensor.numel() == 0 || tensor.const_data_ptr() == values.const_data_ptr()) return;
-    sim::enqueue(stream(), [target = host_view(tensor), values]() mutable {
-      // Whichever thread waits runs this, so its dispatcher modes must not see the copy.
-      const c10::impl::ForceDispatchKeyGuard no_modes({}, c10::autograd_dispatch_keyset);
-      at::native::copy_(target, values);
-    });
-  }
+  // Asking torch_npu for the stream first empties its task queue into it.
+  aclrtStream stream() const { return c10_npu::getCurrentNPUStream(device().index()).stream(); }
 
   const c10::OperatorHandle& op_;
-  c10::Device device_;
-  std::vector<std::pair<at::Tensor, at::Tensor>> written_;
+  const Stack arguments_;
+  const c10::DeviceGuard guard_;
+  std::vector<std::pair<at::Tensor, at::Tensor>> outputs_;  // On the device, and on the host.
   std::vector<at::Tensor> plain_copies_;
 };
 
-void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
-  const auto& parameters = op.schema().arguments();
-  const auto arguments = torch::jit::pop(*stack, parameters.size());
-  const c10::DeviceGuard guard(device_of_call(arguments));
-  Call call(op, guard.current_device());
-
-  if (needs_host_wait(op, arguments)) {
-    TORCH_CHECK(aclrtSynchronizeStream(call.stream()) == ACL_SUCCESS, aclGetRecentErrMsg());
-  } else {
-    sim::run_ahead(call.stream());
-  }
-
-  torch::jit::Stack host_stack;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    host_stack.push_back(call.to_host(parameters[i], arguments[i]));
-  }
-  op.redispatchBoxed(c10::DispatchKeySet(DispatchKey::CPU), &host_stack);
-
-  call.write_back();
-  for (const c10::IValue& result : host_stack) {
-    stack->push_back(map_tensors(result, [&](const at::Tensor& t) { return call.to_device(t); }));
-  }
+void run_on_host(const c10::OperatorHandle& op, Stack* stack) {
+  Call call(op, torch::jit::pop(*stack, op.schema().arguments().size()));
+  for (const c10::IValue& result : call.run()) stack->push_back(result);
 }
 
 template <DispatchKey kKey>
-void run_kernel_of(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+void run_kernel_of(const c10::OperatorHandle& op, Stack* stack) {
   op.callBoxedForDispatchKey(kKey, *stack);
 }
 
