@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "common/capture.h"
 #include "common/warning.h"
 
 namespace torch_ascend_ops {
@@ -23,7 +24,10 @@ std::string why_no_kernel(c10::Device device) {
   return type == "npu" ? npu_problem : "there is no kernel for " + type + " tensors";
 }
 
-void announce_cpu_fallback(const char* op, const std::string& reason) {
+void announce_cpu_fallback(const char* op, const std::string& reason, c10::Device device) {
+  TORCH_CHECK(!is_capturing(device), op, ": ", reason,
+              ", and running on the CPU instead is impossible during graph capture. Move the call "
+              "out of the graph, or use a dtype, chip and build that have an NPU kernel.");
   TORCH_CHECK(c10::utils::check_env("TORCH_ASCEND_OPS_STRICT") != true, op, ": ", reason,
               ", and TORCH_ASCEND_OPS_STRICT=1 forbids running on the CPU instead");
 

@@ -9,8 +9,9 @@
 
 namespace torch_ascend_ops {
 
-// Warns once for each operator and reason, or throws if TORCH_ASCEND_OPS_STRICT is 1.
-void announce_cpu_fallback(const char* op, const std::string& reason);
+// Warns once for each operator and reason. It throws instead during graph capture, or if
+// TORCH_ASCEND_OPS_STRICT is 1.
+void announce_cpu_fallback(const char* op, const std::string& reason, c10::Device device);
 
 // The loader says here why the NPU module is not loaded.
 void set_npu_problem(std::string problem);

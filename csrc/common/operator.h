@@ -37,6 +37,9 @@ struct OperatorReturning {
   static constexpr const char* kPublicName = Op::kName;
   static constexpr bool kHasOut = false;
 
+  // Throws if the stream of an NPU call is being captured and the operator cannot be.
+  static void check_capture(c10::Device) {}
+
   // The private operator that fills a given tensor. It is never traced.
   static std::string into_name() { return c10::str("_", Op::kPublicName, "_into"); }
 
@@ -62,7 +65,7 @@ struct OperatorReturning {
 
   // Check the arguments first: once they are copied, a mix of devices no longer shows.
   static Output call_on_cpu(const std::string& reason, c10::Device device, Arguments... arguments) {
-    announce_cpu_fallback(Op::kPublicName, reason);
+    announce_cpu_fallback(Op::kPublicName, reason, device);
     const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
     return each(call(to_cpu(arguments)...), [&](const at::Tensor& out) { return out.to(device); });
   }

@@ -30,6 +30,7 @@ class Kernel<Op, FindObstacle, Fill> {
   static Output run(Arguments... arguments) {
     const auto result = Op::check(arguments...);
     const c10::Device device = first(result).model.device();
+    Op::check_capture(device);
     if (const Obstacle reason = FindObstacle(arguments...)) {
       return Op::call_on_cpu(*reason, device, arguments...);
     }

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "common/capture.h"
 #include "common/operator.h"
 #include "ops/bincount/dtypes.h"
 #include "ops/bincount/limits.h"
@@ -90,6 +91,13 @@ struct Bincount : Operator<Bincount, const at::Tensor&, const Weights&, c10::Sym
 struct BinsNeeded : Operator<BinsNeeded, const at::Tensor&, c10::SymInt> {
   static constexpr char kName[] = "_bincount_bins";
   static constexpr const char* kPublicName = kBincount;
+
+  // The host always reads the result. Checking here covers compiled graphs too.
+  static void check_capture(c10::Device device) {
+    TORCH_CHECK(!is_capturing(device), kBincount,
+                ": reading the number of bins from the device is impossible during graph capture. "
+                "Pass size as an int.");
+  }
 
   static Result check(const at::Tensor& input, const c10::SymInt& minlength) {
     check_ids(input);

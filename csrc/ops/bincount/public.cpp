@@ -63,7 +63,10 @@ Size read_size(const at::Tensor& input, const at::Tensor& size) {
                     input.device());
   TORCH_CHECK_VALUE(!size.key_set().has(c10::DispatchKey::FuncTorchBatched), kBincount,
                     ": size is batched, but must be the same for the whole batch");
-  if (!size.key_set().has(c10::DispatchKey::Python)) return size.item().toSymInt();
+  if (!size.key_set().has(c10::DispatchKey::Python)) {
+    BinsNeeded::check_capture(size.device());
+    return size.item().toSymInt();
+  }
   // A DTensor would give this rank's part of a pending reduction, but BinsNeeded completes it.
   const at::Tensor one_more = BinsNeeded::call(size, 0);
   return at::_local_scalar_dense(one_more.sub(one_more.clamp(0, 1))).toSymInt();
