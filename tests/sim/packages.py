@@ -40,13 +40,13 @@ def install(folder: Path) -> list[Path]:
     for module, requirement in (("yaml", "pyyaml"), ("numpy", "numpy")):
         if PathFinder.find_spec(module, ordinary_path) is None:
             wanted[module] = requirement
-    for module, requirement in wanted.items():
-        if not (folder / module).exists():
-            _pip_install(requirement, folder / module)
-    return [folder / module for module in wanted]
+    return [provide(requirement, folder / module) for module, requirement in wanted.items()]
 
 
-def _pip_install(requirement: str, target: Path) -> None:
+def provide(requirement: str, target: Path) -> Path:
+    """Installs one package into the folder `target`, unless that exists."""
+    if target.exists():
+        return target
     print(f"Installing {requirement} for the simulator", file=sys.stderr)
     # Renamed at the end, so that an interrupted attempt is not taken for a complete one.
     partial = target.with_suffix(".partial")
@@ -58,4 +58,4 @@ def _pip_install(requirement: str, target: Path) -> None:
         raise UnavailableError(f"pip finds no {requirement}\n{pip.stderr}")
     if pip.returncode != 0:
         sys.exit(f"Could not install {requirement}:\n{pip.stderr}")
-    partial.rename(target)
+    return partial.rename(target)
