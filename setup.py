@@ -32,6 +32,9 @@ def wants_npu() -> bool:
         reason = "TORCH_ASCEND_OPS_BUILD_NPU is 0" if choice else f"these are missing: {missing}"
         print(f"Building for the CPU alone, because {reason}", file=sys.stderr)
         return False
+    toolkit = os.environ["ASCEND_HOME_PATH"]
+    version = extensions.cann_version(toolkit)
+    print(f"Building the NPU module with CANN {version} in {toolkit}", file=sys.stderr)
     return True
 
 

@@ -34,6 +34,7 @@ def test_nothing_leaks(tmp_path):
 
 
 @pytest.mark.sim
-def test_another_chip_is_refused(tmp_path):
-    command = [ROOT / "tests/sim/run.py", "--soc", "Ascend910B1", "--", compile_program(tmp_path)]
-    assert run_python(*command) == "wrong chip\n"
+@pytest.mark.parametrize(("soc", "says"), [("Ascend910B1", "wrong chip"), ("Ascend350_355e", "ok")])
+def test_only_chips_of_another_architecture_are_refused(tmp_path, soc, says):
+    command = [ROOT / "tests/sim/run.py", "--soc", soc, "--", compile_program(tmp_path)]
+    assert run_python(*command) == f"{says}\n"

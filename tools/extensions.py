@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,8 @@ from torch.utils.cpp_extension import BuildExtension, CppExtension, include_path
 TORCH_TAG = "torch" + "_".join(torch.__version__.split(".")[:2])
 PACKAGE = "torch_ascend_ops"
 ACLNN_LIBRARY = f"{PACKAGE}.lib{PACKAGE}"
+NPU_ARCH = "--npu-arch=dav-3510"
+VERSION_FILE = "share/info/runtime/version.info"
 
 # Each cpu_kernel.cpp is compiled once for each of these. The names are at::vec's. The portable
 # build comes first, because the linker keeps the first copy of an inline function. On
@@ -60,6 +63,7 @@ def sources(*patterns: str) -> list[str]:
 
 CPU_KERNELS = sources("**/cpu_kernel")
 ACLNN_SOURCES = sources("**/aclnn")
+DEVICE_SOURCES = sources("ops/*/aclnn")  # The rest of the aclnn library is plain C++.
 NPU_SOURCES = sources("npu/*", "ops/*/npu")
 
 # Most of these files' time goes on torch's headers, so each group is compiled as one unit.
@@ -78,12 +82,25 @@ def cpu_extension() -> Extension:
     )
 
 
+def cann_version(toolkit: str) -> str:
+    """The version of a toolkit's runtime, from the file that the runtime itself reads, or ""."""
+    path = Path(toolkit, VERSION_FILE)
+    found = path.is_file() and re.search(r"^Version=(\d+\.\d+\S*)", path.read_text(), re.MULTILINE)
+    return found[1] if found else ""
+
+
 def missing_for_npu() -> list[str]:
+    toolkit = os.environ.get("ASCEND_HOME_PATH")
     found = {
-        "a CANN toolkit (ASCEND_HOME_PATH)": os.environ.get("ASCEND_HOME_PATH"),
+        "a CANN toolkit (ASCEND_HOME_PATH)": toolkit,
         "bisheng on PATH": shutil.which("bisheng"),
         "torch_npu": find_spec("torch_npu"),
     }
+    if toolkit:
+        version = cann_version(toolkit)
+        what = f"CANN {version}" if version else f"no version in {VERSION_FILE}"
+        release = [int(number) for number in re.findall(r"\d+", version)]
+        found[f"CANN 9.1 or later ({toolkit} has {what})"] = release >= [9, 1]
     return [name for name, present in found.items() if not present]
 
 
@@ -96,12 +113,12 @@ def npu_extensions() -> list[Extension]:
         ACLNN_LIBRARY,
         ACLNN_SOURCES,
         extra_compile_args=[
-            *("-x", "asc", "--npu-arch=dav-3510", "-std=c++17", "-O2", "-fPIC"),
+            *("-std=c++17", "-O2", "-fPIC"),
             *("-Icsrc", f"-I{toolkit / 'include'}", f"-I{toolkit / 'asc/include'}"),
         ],
         extra_link_args=[
-            *(f"-L{toolkit / 'lib64'}", "-lnnopbase", "-ltiling_api", "-lplatform"),
-            *("-lstdc++", "-lm", "-ldl"),
+            *(NPU_ARCH, "-fPIC", f"-L{toolkit / 'lib64'}"),
+            *("-lnnopbase", "-lascendcl", "-lstdc++", "-lm"),
         ],
     )
     module = CppExtension(
@@ -183,7 +200,8 @@ class Build(BuildExtension):
         def compile_source(source: str) -> Path:
             built = Path(self.objects, "aclnn", Path(source).parent.name + ".o")
             built.parent.mkdir(parents=True, exist_ok=True)
-            bisheng(*flags, *USER_FLAGS, "-c", source, "-o", built)
+            language = ["-x", "asc", NPU_ARCH] if source in DEVICE_SOURCES else []
+            bisheng(*language, *flags, *USER_FLAGS, "-c", source, "-o", built)
             return built
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -1,12 +1,13 @@
 """The facts that a bug report needs. Unlike importing the package, asking may start a device."""
 
 import platform
+import sys
 from importlib.metadata import version
 
 import torch
 
 from . import __version__
-from ._loader import extension, npu_problem
+from ._loader import NPU_MODULE, extension, npu_problem
 
 
 def ascend950_obstacle() -> str:
@@ -16,8 +17,8 @@ def ascend950_obstacle() -> str:
     npu = torch.get_device_module("npu")
     if not npu.is_available():
         return "torch_npu finds no device"
-    chip = npu.get_device_name(0)
-    return "" if chip.startswith("Ascend950") else f"the chip is {chip}, not an Ascend950"
+    npu.init()
+    return str(sys.modules[NPU_MODULE].chip_obstacle())
 
 
 def _describe_npu() -> str:

@@ -13,6 +13,7 @@ import torch
 # setup.py names each module after the minor version of torch that it was built for.
 _PREFIX = "_C_torch"
 _TORCH_MINOR = "_".join(torch.__version__.split(".")[:2])
+NPU_MODULE = f"{__package__}._npu_torch{_TORCH_MINOR}"
 
 
 def _load() -> ModuleType:
@@ -40,12 +41,11 @@ def _load() -> ModuleType:
 
 def _load_npu() -> str:
     """Return why the NPU module is not loaded, or "" if it is. No device is initialised."""
-    name = f"{__package__}._npu_torch{_TORCH_MINOR}"
-    if importlib.util.find_spec(name) is None:
+    if importlib.util.find_spec(NPU_MODULE) is None:
         return "this build has no NPU module (reinstall it with CANN and torch_npu present)"
     try:
         importlib.import_module("torch_npu")
-        importlib.import_module(name)
+        importlib.import_module(NPU_MODULE)
     except Exception as error:  # torch_npu raises several kinds, and the CPU kernels still work.
         return f"the NPU module does not load ({type(error).__name__}: {error})"
     return ""

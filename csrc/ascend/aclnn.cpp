@@ -1,8 +1,8 @@
 #include <memory>
 #include <new>
 
+#include "ascend/architecture.h"
 #include "ascend/wrapper.h"
-#include "tiling/platform/platform_ascendc.h"
 
 namespace torch_ascend_ops::ascend {
 namespace {
@@ -21,6 +21,13 @@ void require_runtime(bool succeeded) {
   if (!succeeded) throw Failure{kRuntimeError};
 }
 
+// The status reports the failure, so its code is cleared. Its text stays for aclGetRecentErrMsg.
+void require_success(aclError code) {
+  if (code == ACL_SUCCESS) return;
+  if (aclrtPeekAtLastError(ACL_RT_THREAD_LEVEL) == code) aclrtGetLastError(ACL_RT_THREAD_LEVEL);
+  throw Failure{kRuntimeError};
+}
+
 // No exception may cross the C interface.
 template <typename Phase>
 aclnnStatus status_of(Phase phase) {
@@ -36,14 +43,42 @@ aclnnStatus status_of(Phase phase) {
   }
 }
 
+int64_t device_attribute(aclrtDevAttr attribute) {
+  int32_t device = 0;
+  int64_t value = 0;
+  require_success(aclrtGetDevice(&device));
+  require_success(aclrtGetDeviceInfo(device, attribute, &value));
+  return value;
+}
+
 Chip query_chip() {
-  const auto* const platform = platform_ascendc::PlatformAscendCManager::GetInstance();
-  require_runtime(platform != nullptr);
-  require(platform->GetCurNpuArch() == NpuArch::DAV_3510);
-  Chip chip{platform->GetCoreNumAiv(), 0};
-  platform->GetCoreMemSize(platform_ascendc::CoreMemType::UB, chip.ub_bytes);
-  require_runtime(chip.cores > 0 && chip.ub_bytes > 0);
-  return chip;
+  // The runtime gives the UB of a kernel with SIMT code, whose data cache takes at least this.
+  constexpr uint64_t kSmallestCacheBytes = 32 << 10;
+
+  require(device_attribute(ACL_DEV_ATTR_NPU_ARCH) == kArchitecture);
+  uint32_t cores = 0;
+  require_success(aclrtGetResInCurrentThread(ACL_RT_DEV_RES_VECTOR_CORE, &cores));
+  require(cores > 0);
+  return {cores, device_attribute(ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE) + kSmallestCacheBytes};
+}
+
+uint32_t last_task() {
+  uint32_t task = 0;
+  require_success(aclrtGetThreadLastTaskId(&task));
+  return task;
+}
+
+// A launch returns nothing. It leaves its failure as the thread's last error, where someone else's
+// may be waiting to be read.
+void launch_and_check(const Plan& plan, uint8_t* workspace, aclrtStream stream) {
+  const aclError older = aclrtPeekAtLastError(ACL_RT_THREAD_LEVEL);
+  const uint32_t task = last_task();
+  plan.launch(workspace, stream);
+  const aclError newer = aclrtPeekAtLastError(ACL_RT_THREAD_LEVEL);
+  if (newer != older) require_success(newer);
+  // A failure with the older one's code shows only in that no task was queued. The runtime does
+  // not promise to number those of the default stream.
+  if (older != ACL_SUCCESS && stream != nullptr) require_runtime(last_task() != task);
 }
 
 uint64_t element_size(aclDataType dtype) {
@@ -133,7 +168,7 @@ Tensor read_tensor(const aclTensor* descriptor) {
 }
 
 void zero_async(uint8_t* data, uint64_t bytes, aclrtStream stream) {
-  require_runtime(aclrtMemsetAsync(data, bytes, 0, bytes, stream) == ACL_SUCCESS);
+  require_success(aclrtMemsetAsync(data, bytes, 0, bytes, stream));
 }
 
 aclnnStatus prepare(uint64_t* workspace_size, aclOpExecutor** executor,
@@ -155,11 +190,7 @@ aclnnStatus execute(void* workspace, uint64_t workspace_size, aclOpExecutor* exe
     if (plan->workspace_bytes > 0) require_not_null(workspace);
     require(workspace_size >= plan->workspace_bytes &&
             reinterpret_cast<uintptr_t>(workspace) % 8 == 0);
-    if (!plan->launch) return;
-    // A launch returns nothing. It leaves its failure here, so first clear any older one.
-    aclrtGetLastError(ACL_RT_THREAD_LEVEL);
-    plan->launch(static_cast<uint8_t*>(workspace), stream);
-    require_runtime(aclrtGetLastError(ACL_RT_THREAD_LEVEL) == ACL_SUCCESS);
+    if (plan->launch) launch_and_check(*plan, static_cast<uint8_t*>(workspace), stream);
   });
 }
 

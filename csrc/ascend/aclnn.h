@@ -1,11 +1,16 @@
-/* What the aclnn*Custom functions have in common. They run on Ascend950 only.
+/* What the aclnn*Custom functions have in common. They need architecture 3510 (Ascend950).
  *
  * Call aclnnXCustomGetWorkspaceSize, allocate that many bytes on the device, then call aclnnXCustom
  * once with the executor. That queues the work on the stream and frees the executor, whether or not
  * it succeeds. Tensors must be contiguous and in a base format such as ND; any offset is allowed.
  *
+ * The first phase plans for the current device, and for the vector cores that the calling thread
+ * may use. To apply the limit of a stream, call aclrtUseStreamResInCurrentThread before it.
+ *
  * Status codes: 0 success, 161001 null pointer, 161002 wrong chip, dtype, shape, layout or
- * workspace, 361001 runtime failure, 561101 no memory for the executor. */
+ * workspace or a limit of no cores, 361001 runtime failure, 561101 no memory for the executor.
+ * After 361001, aclGetRecentErrMsg has the runtime's text. An error that an earlier call left for
+ * aclrtGetLastError stays there, unless a new one replaces it. */
 #pragma once
 
 #include "acl/acl_base.h"

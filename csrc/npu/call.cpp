@@ -2,6 +2,7 @@
 
 #include <ATen/ops/empty.h>
 #include <c10/util/strides.h>
+#include <torch_npu/csrc/core/npu/NPUFunctions.h>
 #include <torch_npu/csrc/core/npu/NPUStream.h>
 #include <torch_npu/csrc/framework/OpCommand.h>
 
@@ -58,10 +59,18 @@ aclTensorList* Call::describe_flat(at::TensorList tensors) {
 }
 
 void Call::run(const char* name, BoundPrepare prepare, Execute execute, Abandon abandon) {
+  // stream(true) would drain the task queue first.
+  const aclrtStream stream = c10_npu::getCurrentNPUStream().stream(false);
+  // torch_npu knows when a thread must be given the core limits of another stream.
+  if (c10_npu::check_enqueue_need_use(stream)) aclrtUseStreamResInCurrentThread(stream);
+  TORCH_CHECK(c10_npu::GetResInCurrentThread(ACL_RT_DEV_RES_VECTOR_CORE) > 0, name,
+              ": the stream or device is limited to 0 vector cores, but needs at least 1");
+
   resources_->abandon = abandon;
   uint64_t bytes = 0;
   const aclnnStatus prepared = prepare(&bytes, &resources_->executor);
-  TORCH_CHECK(prepared == 0, name, "GetWorkspaceSize failed with status ", prepared);
+  TORCH_CHECK(prepared == 0, name, "GetWorkspaceSize failed with status ", prepared, "\n",
+              c10_npu::c10_npu_get_error_message());
 
   at::Tensor workspace;
   void* address = nullptr;
@@ -72,9 +81,9 @@ void Call::run(const char* name, BoundPrepare prepare, Execute execute, Abandon 
     address = workspace.mutable_data_ptr();
   }
 
-  // stream(true) would drain the task queue first.
-  const aclrtStream stream = c10_npu::getCurrentNPUStream().stream(false);
+  // torch_npu raises a failed status, with the text of aclGetRecentErrMsg.
   at_npu::native::OpCommand::RunOpApiV2(name, [=, resources = resources_] {
+    if (c10_npu::check_dequeue_need_use(stream)) aclrtUseStreamResInCurrentThread(stream);
     const aclnnStatus status =
         execute(address, bytes, std::exchange(resources->executor, nullptr), stream);
     resources->release();  // The queue keeps this closure for a while.

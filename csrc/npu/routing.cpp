@@ -2,17 +2,28 @@
 
 #include <algorithm>
 
+#include "acl/acl_rt.h"
+#include "ascend/architecture.h"
 #include "common/dtypes.h"
 #include "npu/tensors.h"
 
 namespace torch_ascend_ops::npu {
 
-const std::string& chip_name() {
-  static const std::string name = [] {
-    const char* const reported = aclrtGetSocName();
-    return reported != nullptr ? reported : "an unknown chip";
+int64_t chip_architecture() {
+  static const int64_t architecture = [] {
+    int64_t value = 0;
+    aclrtGetDeviceInfo(0, ACL_DEV_ATTR_NPU_ARCH, &value);
+    return value;
   }();
-  return name;
+  return architecture;
+}
+
+Obstacle chip_obstacle() {
+  if (chip_architecture() == ascend::kArchitecture) return std::nullopt;
+  const char* const name = aclrtGetSocName();
+  return c10::str("the NPU kernel needs an Ascend950, but this is ",
+                  name ? name : "an unknown chip", " (architecture ", chip_architecture(), ", not ",
+                  ascend::kArchitecture, ")");
 }
 
 Obstacle dtype_obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted) {
@@ -21,8 +32,8 @@ Obstacle dtype_obstacle(c10::ScalarType dtype, std::span<const aclDataType> acce
 }
 
 Obstacle obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted) {
-  if (chip_name().starts_with("Ascend950")) return dtype_obstacle(dtype, accepted);
-  return "the NPU kernel needs an Ascend950, but this is " + chip_name();
+  if (Obstacle reason = chip_obstacle()) return reason;
+  return dtype_obstacle(dtype, accepted);
 }
 
 }  // namespace torch_ascend_ops::npu

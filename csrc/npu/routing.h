@@ -11,12 +11,14 @@
 
 namespace torch_ascend_ops::npu {
 
-// Such as "Ascend950PR_9599". Call it only when an NPU tensor exists.
-const std::string& chip_name();
+// Such as 3510, or 0 if the runtime does not say. A process has one kind of chip. Call these only
+// once torch_npu has started.
+int64_t chip_architecture();
 
 // The reason why a call cannot, or nothing if it can.
 using Obstacle = std::optional<std::string>;
 
+Obstacle chip_obstacle();
 Obstacle dtype_obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted);
 Obstacle obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted);
 

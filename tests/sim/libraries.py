@@ -27,7 +27,6 @@ LIBRARIES = [
     Library("ascendcl", "runtime/*.cpp"),
     Library("nnopbase", "runtime/nnopbase/*.cpp", links=("ascendcl",)),
     Library("opapi", "runtime/opapi/*.cpp", links=("nnopbase", "ascendcl")),
-    Library("platform", "runtime/platform/*.cpp", links=("ascendcl",)),
     Library("sim_stock", "stock/*.cpp", links=("ascendcl",), uses_torch=True),
     Library(
         "sim_core",
@@ -38,7 +37,6 @@ LIBRARIES = [
             "-ffp-contract=off",  # Each lane's arithmetic must round exactly as it is written.
         ),
     ),
-    Library("tiling_api"),
     Library("acl_op_compiler", links=("ascendcl",)),
     Library("acl_tdt_channel"),
     Library("ge_runner"),
@@ -74,7 +72,7 @@ def build_toolkit(cache: Path, torch_npu: Path) -> Path:
 
 def _lay_out(toolkit: Path, torch_npu: Path) -> None:
     # torch_npu refuses to load unless the last three exist.
-    for folder in ("bin", "include", "lib64", "compiler", "opp", "runtime"):
+    for folder in ("bin", "include", "lib64", "share", "compiler", "opp", "runtime"):
         (toolkit / folder).mkdir(parents=True, exist_ok=True)
     acl_headers = torch_npu / "include/third_party/acl/inc/acl"
     links = {toolkit / path.relative_to(SIM / "toolkit"): path for path in SIM.glob("toolkit/*/*")}

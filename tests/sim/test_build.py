@@ -1,5 +1,7 @@
 """How `pip install .` decides on the NPU module, with the simulator standing in for CANN."""
 
+import ast
+
 import pytest
 from support import copy_of_source, run_python
 
@@ -32,6 +34,44 @@ def test_a_build_for_the_cpu_alone_says_why(source, environment, reason):
     output = extensions(source, **environment)
     assert f"Building for the CPU alone, because {reason}" in output
     assert "._npu_" not in output
+
+
+@pytest.mark.parametrize(
+    ("version", "message"),
+    [
+        ("9.0.1", "missing: CANN 9.1 or later ({} has CANN 9.0.1)"),
+        ("8.3.RC1", "missing: CANN 9.1 or later ({} has CANN 8.3.RC1)"),
+        (None, "missing: CANN 9.1 or later ({} has no version in share/info/runtime/version.info)"),
+        ("9.1.0-beta.1", "NPU module with CANN 9.1.0-beta.1 in {}"),
+        ("10.0.0", "NPU module with CANN 10.0.0 in {}"),
+    ],
+)
+def test_the_build_says_which_cann_it_found(source, tmp_path, version, message):
+    if version:
+        (tmp_path / "share/info/runtime").mkdir(parents=True)
+        (tmp_path / "share/info/runtime/version.info").write_text(f"Version={version}\n")
+    output = extensions(source, ASCEND_HOME_PATH=str(tmp_path))
+    assert message.format(tmp_path) in output
+    assert ("._npu_" in output) == ("missing" not in message)
+
+
+def test_bisheng_is_called_as_in_the_vendors_examples(source):
+    program = """if True:
+        import sys, setuptools
+        sys.path.insert(0, "tools")
+        import extensions
+        extensions.bisheng = lambda *arguments: sys.stdout.write(f"{[*map(str, arguments)]}\\n")
+        library, _ = extensions.npu_extensions()
+        options = {"ext_modules": [library], "cmdclass": {"build_ext": extensions.Build}}
+        setuptools.Distribution(options).run_command("build_ext")
+    """
+    output = run_python("-c", program, cwd=source, TORCH_DEVICE_BACKEND_AUTOLOAD="0")
+    *compiles, link = (ast.literal_eval(line) for line in output.splitlines() if line[:1] == "[")
+    assert {"-shared", "-fPIC", "--npu-arch=dav-3510"} <= set(link)
+    for command in compiles:
+        has_kernels = command[command.index("-c") + 1].startswith("csrc/ops/")
+        assert ("asc" in command) == ("--npu-arch=dav-3510" in command) == has_kernels
+    assert {"asc" in command for command in compiles} == {False, True}
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,13 @@ def test_other_chips_use_the_cpu_or_the_stock_add_n(soc):
             assert falls_back(name, "float32", reason) in output
 
 
+def test_the_architecture_decides_and_not_the_name():
+    # torch_npu 2.13 does not start on the Ascend350, so this borrows a name that it knows.
+    output = route(ASCEND_SIM_CHIP="Ascend910B1 3510 8 253952")
+    for name in BY_NAME:
+        assert f"{name} torch.float32: ['launches'], 0 warnings" in output
+
+
 def test_a_build_without_the_npu_module_uses_the_cpu():
     output = route(ASCEND_SIM_NPU_MODULE="")
     for name in BY_NAME:

@@ -14,8 +14,7 @@ using StockAddN =
 
 const std::optional<StockAddN>& stock_add_n() {
   static const auto found = []() -> std::optional<StockAddN> {
-    const std::string& chip = npu::chip_name();
-    if (!chip.starts_with("Ascend910B") && !chip.starts_with("Ascend910_93")) return std::nullopt;
+    if (npu::chip_architecture() != 2201) return std::nullopt;  // Ascend910B and 910_93.
     void* const library = dlopen("libopapi.so", RTLD_LAZY);
     if (library == nullptr) return std::nullopt;
     const StockAddN stock{
