@@ -1,13 +1,13 @@
 """The simulated core stops each kind of wrong kernel, and computes as loosely as the chip may."""
 
 import math
-import os
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, run
+from programs import compile_program
+from support import run
 
 pytestmark = pytest.mark.sim
 
@@ -15,21 +15,14 @@ HERE = Path(__file__).parent
 MISTAKES = re.findall(r"^  k(\w+), +// (.+)$", (HERE / "wrong_kernels.cpp").read_text(), re.M)
 
 
-def compile_program(name, tmp_path_factory):
-    program = tmp_path_factory.mktemp(name) / name
-    includes = [f"-I{ROOT / 'csrc'}", f"-I{os.environ['ASCEND_HOME_PATH']}/include"]
-    run("bisheng", "-std=c++17", "-O1", *includes, HERE / f"{name}.cpp", "-o", program)
-    return program
-
-
 @pytest.fixture(scope="module")
 def wrong_kernels(tmp_path_factory):
-    return compile_program("wrong_kernels", tmp_path_factory)
+    return compile_program("wrong_kernels", tmp_path_factory.mktemp("program"))
 
 
 @pytest.fixture(scope="module")
 def printed(tmp_path_factory):
-    return run(compile_program("odd_arithmetic", tmp_path_factory))
+    return run(compile_program("odd_arithmetic", tmp_path_factory.mktemp("program")))
 
 
 @pytest.mark.parametrize("number", range(len(MISTAKES)), ids=[name for name, _ in MISTAKES])

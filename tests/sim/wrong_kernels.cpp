@@ -33,6 +33,8 @@ enum Mistake {
   kMisalignedCopy,       // misaligned UB access
   kMisalignedLoad,       // misaligned UB access
   kEmptyCopy,            // a copy of 0 bytes
+  kTooManyRows,          // a copy of 4096 rows
+  kRowsPastBuffer,       // are not within one buffer
   kShortCopy,            // uninitialised UB is copied to GM
   kUnclearedTable,       // uninitialised UB is read
   kThreadsShareUb,       // UB race
@@ -57,6 +59,10 @@ enum Mistake {
   kStorePattern,         // illegal load or store pattern
   kFloatBits,            // bit operations take integers
   kIntegerLn,            // illegal instruction for integers
+  kGatherPastBuffer,     // a lane's index leaves its buffer
+  kGarbageIndex,         // uninitialised UB is used as an index
+  kScatterTwice,         // a Scatter repeats an index
+  kGarbageKeys,          // uninitialised UB is counted
   kSpill,                // more than 32 registers
   kDereference,          // a SIMD vector function dereferences
   kRegisterOutside,      // belongs in a SIMD vector function
@@ -87,6 +93,16 @@ __simd_vf__ void twice(float* out, float* input, int mistake) {
   if (mistake == kStorePattern) Reg::StoreAlign<float, Reg::StoreDist::DIST_PACK_B32>(out, x, all);
   if (mistake == kFloatBits) Reg::And(x, x, x, all);
   if (mistake == kIntegerLn) Reg::Ln(integers, integers, all);
+  if (mistake == kGatherPastBuffer || mistake == kScatterTwice)
+    Reg::Duplicate((Words&)integers, mistake == kScatterTwice ? 0u : 2 * kLanes<float>);
+  if (mistake == kGatherPastBuffer || mistake == kGarbageIndex)
+    Reg::Gather((Words&)other, (uint32_t*)input, (Words&)integers, all);
+  if (mistake == kScatterTwice) Reg::Scatter((uint32_t*)out, (Words&)x, (Words&)integers, all);
+  if (mistake == kGarbageKeys) {
+    Reg::Histograms<uint8_t, uint16_t, Reg::HistogramsBinType::BIN0,
+                    Reg::HistogramsType::FREQUENCY>((Reg::RegTensor<uint16_t>&)x, (Bytes&)other,
+                                                    all);
+  }
   if (mistake == kSpill) Reg::RegTensor<float> more[29];
   if (mistake == kDereference) *out = 0;
 }
@@ -104,8 +120,10 @@ void simd_kernel(GM_ADDR out, GM_ADDR input, int mistake) {
   if (mistake == kAllocTwice) queue.AllocTensor<uint8_t>();
   const uint32_t bytes = mistake == kEmptyCopy ? 0 : kBytes - 4 * (mistake == kShortCopy);
   input += GetBlockIdx() * kBytes + (mistake == kCopyPastInput);
+  const uint16_t rows = mistake == kTooManyRows ? 4096 : mistake == kRowsPastBuffer ? 3 : 1;
   for (int copies = 0; copies < 1 + (mistake == kOverlappingCopies); ++copies) {
-    DataCopyPad(tile[mistake == kMisalignedCopy], gm_bytes(input, bytes), {1, bytes, 0, 0, 0}, {});
+    DataCopyPad(tile[mistake == kMisalignedCopy], gm_bytes(input, bytes), {rows, bytes, 0, 0, 0},
+                {});
   }
   if (mistake != kNoInboundQueue) {
     if (mistake != kNoEnQue) queue.EnQue(tile);

@@ -21,8 +21,10 @@ float approximate(double exact, int64_t push) {
 
 // Inactive lanes become zero. function(to, a, b) uses `to` only if `accumulates`.
 template <typename L, typename Function>
-void apply(Register& to, const Register& first, Operand second, const Mask& mask, Function function,
-           bool accumulates = false) {
+void apply(cost::Instruction cost, Register& to, const Register& first, Operand second,
+           const Mask& mask, Function function, bool accumulates = false) {
+  to.ready =
+      execute(cost, std::max({first.ready, ready(second), mask.ready, accumulates * to.ready}));
   L result(to);
   const L a(first), b(second);
   constexpr int kSize = kRegisterBytes / L::kCount;
@@ -36,31 +38,33 @@ void apply(Register& to, const Register& first, Operand second, const Mask& mask
 }
 
 void compute_floats(Op op, Register& to, const Register& first, Operand second, const Mask& mask) {
-  const auto run = [&](int cycles, auto function, bool accumulates = false) {
-    execute(cycles);
-    apply<FloatLanes>(to, first, second, mask, function, accumulates);
+  const auto run = [&](cost::Instruction cost, auto function, bool accumulates = false) {
+    apply<FloatLanes>(cost, to, first, second, mask, function, accumulates);
   };
   switch (op) {
     case Op::kAdd:
-      return run(1, [](float, float a, float b) { return a + b; });
+      return run(cost::kPlain, [](float, float a, float b) { return a + b; });
     case Op::kSub:
-      return run(1, [](float, float a, float b) { return a - b; });
+      return run(cost::kPlain, [](float, float a, float b) { return a - b; });
     case Op::kMul:
-      return run(1, [](float, float a, float b) { return a * b; });
+      return run(cost::kPlain, [](float, float a, float b) { return a * b; });
     case Op::kMulDstAdd:
-      return run(1, [](float d, float a, float b) { return std::fma(d, a, b); }, true);
+      return run(cost::kPlain, [](float d, float a, float b) { return std::fma(d, a, b); }, true);
     case Op::kMulAddDst:
-      return run(1, [](float d, float a, float b) { return std::fma(a, b, d); }, true);
+      return run(cost::kPlain, [](float d, float a, float b) { return std::fma(a, b, d); }, true);
     case Op::kDiv:
-      return run(4, [](float, float a, float b) {
+      return run(cost::kTranscendental, [](float, float a, float b) {
         return approximate(double{flushed(a)} / flushed(b), running->push_div);
       });
+    case Op::kExp:
+      return run(cost::kTranscendental,
+                 [](float, float a, float) { return approximate(std::exp(double{a}), 0); });
     case Op::kLn:
-      return run(4, [](float, float a, float) {
+      return run(cost::kTranscendental, [](float, float a, float) {
         return approximate(std::log(double{flushed(a)}), running->push_ln);
       });
     case Op::kSqrt:
-      return run(4, [](float, float a, float) {
+      return run(cost::kTranscendental, [](float, float a, float) {
         return approximate(std::sqrt(double{flushed(a)}), running->push_sqrt);
       });
     default:
@@ -71,22 +75,43 @@ void compute_floats(Op op, Register& to, const Register& first, Operand second, 
 template <typename Word>
 void compute_words(Op op, bool is_signed, Register& to, const Register& first, Operand second,
                    const Mask& mask) {
-  const auto run = [&](int cycles, auto function) {
-    // No figure is published for 64 bits, which are built from narrower instructions.
-    execute(sizeof(Word) == 8 ? 4 * cycles : cycles);
-    apply<WordLanes<Word>>(to, first, second, mask, function);
+  const auto run = [&](cost::Instruction cost, auto function) {
+    if (sizeof(Word) == 8) cost.cycles *= cost::kWideLaneFactor;
+    apply<WordLanes<Word>>(cost, to, first, second, mask, function);
   };
-  if (op == Op::kAdd) return run(2, [](Word, Word a, Word b) -> Word { return a + b; });
-  if (op == Op::kAnd) return run(1, [](Word, Word a, Word b) -> Word { return a & b; });
-  if (op == Op::kOr) return run(1, [](Word, Word a, Word b) -> Word { return a | b; });
+  if (op == Op::kAdd)
+    return run(cost::kIntegerArithmetic, [](Word, Word a, Word b) -> Word { return a + b; });
+  if (op == Op::kMul && sizeof(Word) == 4)
+    return run(cost::kIntegerArithmetic, [](Word, Word a, Word b) -> Word { return a * b; });
+  if (op == Op::kXor) return run(cost::kPlain, [](Word, Word a, Word b) -> Word { return a ^ b; });
+  if (op == Op::kAnd) return run(cost::kPlain, [](Word, Word a, Word b) -> Word { return a & b; });
+  if (op == Op::kOr) return run(cost::kPlain, [](Word, Word a, Word b) -> Word { return a | b; });
   if (op == Op::kMin && !is_signed) {
-    return run(1, [](Word, Word a, Word b) -> Word { return std::min(a, b); });
+    return run(cost::kPlain, [](Word, Word a, Word b) -> Word { return std::min(a, b); });
   }
   if (!is_signed && second.scalar < 8 * sizeof(Word)) {
-    if (op == Op::kShiftLeft) return run(1, [](Word, Word a, Word b) -> Word { return a << b; });
-    if (op == Op::kShiftRight) return run(1, [](Word, Word a, Word b) -> Word { return a >> b; });
+    if (op == Op::kShiftLeft)
+      return run(cost::kPlain, [](Word, Word a, Word b) -> Word { return a << b; });
+    if (op == Op::kShiftRight)
+      return run(cost::kPlain, [](Word, Word a, Word b) -> Word { return a >> b; });
   }
   fault("illegal instruction for integers, or one that is not simulated");
+}
+
+template <typename L>
+void compare_lanes(Comparison comparison, Mask& to, const L& a, const L& b, const Mask& mask) {
+  Mask result{};
+  for (int i = 0; i < L::kCount; ++i) {
+    const int at = i * (kRegisterBytes / L::kCount);
+    const bool holds = comparison == Comparison::kGreater ? a.values[i] > b.values[i]
+                       : comparison == Comparison::kLess
+                           ? a.values[i] < b.values[i]
+                           : (a.values[i] == b.values[i]) == (comparison == Comparison::kEqual);
+    result.active[at] = mask.active[at] & holds;
+    result.garbage[at] =
+        mask.garbage[at] | (mask.active[at] & ((a.garbage[i] | b.garbage[i]) != 0));
+  }
+  to = result;
 }
 
 struct HalfFormat {
@@ -129,25 +154,51 @@ void compute(Op op, Type type, Register& to, const Register& first, Operand seco
 
 void compare(Comparison comparison, Type type, Mask& to, const Register& first, Operand second,
              const Mask& mask) {
-  if (type != Type::kFloat) fault("this comparison is not simulated");
-  execute(1);
-  const FloatLanes a(first), b(second);
-  Mask result{};
-  for (int i = 0; i < FloatLanes::kCount; ++i) {
-    const bool holds = comparison == Comparison::kGreater ? a.values[i] > b.values[i]
-                       : comparison == Comparison::kLess
-                           ? a.values[i] < b.values[i]
-                           : (a.values[i] == b.values[i]) == (comparison == Comparison::kEqual);
-    result.active[4 * i] = mask.active[4 * i] && holds;
-    result.garbage[4 * i] =
-        mask.garbage[4 * i] || (mask.active[4 * i] && (a.garbage[i] || b.garbage[i]));
+  const int done = execute(cost::kPlain, std::max({first.ready, ready(second), mask.ready}));
+  const auto run = [&]<typename L>() { compare_lanes(comparison, to, L(first), L(second), mask); };
+  if (type == Type::kFloat) {
+    run.operator()<FloatLanes>();
+  } else if (type == Type::kU8) {
+    run.operator()<WordLanes<uint8_t>>();
+  } else if (type == Type::kU32) {
+    run.operator()<WordLanes<uint32_t>>();
+  } else {
+    fault("this comparison is not simulated");
   }
-  to = result;
+  to.ready = done;
+}
+
+// Only the first lane of the result is simulated.
+void least(Type type, Register& to, const Register& from, const Mask& mask) {
+  if (type != Type::kU32) fault("this Reduce is not simulated");
+  to.ready = execute(cost::kReduce, std::max(from.ready, mask.ready));
+  WordLanes<uint32_t> lanes(from);
+  uint32_t value = UINT32_MAX;
+  bool garbage = false;
+  for (int i = 0; i < lanes.kCount; ++i) {
+    if (mask.active[4 * i]) value = std::min(value, lanes.values[i]);
+    garbage |= mask.garbage[4 * i] || (mask.active[4 * i] && lanes.garbage[i]);
+    lanes.set(i, 0, true);
+  }
+  lanes.set(0, value, garbage);
+  lanes.write_to(to);
+}
+
+void histogram(bool upper, Register& counts, const Register& keys, const Mask& mask) {
+  counts.ready = execute(cost::kHistogram, std::max({counts.ready, keys.ready, mask.ready}));
+  WordLanes<uint16_t> bins(counts);
+  for (int i = 0; i < kRegisterBytes; ++i) {
+    if (mask.garbage[i] || (mask.active[i] && keys.garbage[i]))
+      fault("uninitialised UB is counted");
+    if (mask.active[i] && keys.bytes[i] / bins.kCount == upper)
+      ++bins.values[keys.bytes[i] % bins.kCount];
+  }
+  bins.write_to(counts);
 }
 
 void cast(Type to_type, Type from_type, CastMode mode, Register& to, const Register& from,
           const Mask& mask) {
-  execute(1);
+  to.ready = execute(cost::kPlain, std::max(from.ready, mask.ready));
   const bool widens = to_type == Type::kFloat;
   const Type half = widens ? from_type : to_type;
   const bool pair_ok =

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "state.h"
+#include "timing.h"
 
 namespace sim {
 namespace {
@@ -10,6 +10,7 @@ namespace {
 struct Region {
   uintptr_t begin, end;
   bool written;
+  uint64_t moved_bytes = 0;
 };
 
 struct Record {
@@ -71,6 +72,22 @@ void access_gm(const void* address, size_t bytes, Access access, bool cached) {
   const bool simt = running->unit == Unit::kSimt;
   records.push_back({begin, begin + bytes, access, running->block, simt ? running->function : 0,
                      simt ? running->thread : 0});
+}
+
+void move_lines(const void* address, uint64_t lines) {
+  const auto begin = reinterpret_cast<uintptr_t>(address);
+  std::ranges::upper_bound(regions, begin, {}, &Region::end)->moved_bytes +=
+      lines * cost::kLineBytes;
+}
+
+// A launch finds nothing in L2, but what fits there is fetched only once.
+uint64_t bytes_beyond_l2() {
+  uint64_t bytes = 0;
+  for (const Region& region : regions) {
+    const uint64_t size = region.end - region.begin;
+    bytes += size > cost::kL2Bytes ? region.moved_bytes : std::min(size, region.moved_bytes);
+  }
+  return bytes;
 }
 
 void check_gm_races() {

@@ -1,9 +1,10 @@
-// Viewing registers as lanes, and charging for instructions.
+// Viewing registers as lanes.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 
-#include "state.h"
+#include "timing.h"
 
 namespace sim {
 
@@ -55,10 +56,8 @@ void with_word(Type type, Visit visit) {
   if (size == 8) visit.template operator()<uint64_t>();
 }
 
-// `cycles` is a register's elements over the published elements per cycle. Nothing is dual-issued.
-inline void execute(int cycles) {
-  require_unit(Unit::kSimd, "a register instruction");
-  running->vector_cycles += cycles;
+inline int ready(const Operand& operand) {
+  return operand.source != nullptr ? operand.source->ready : 0;
 }
 
 }  // namespace sim

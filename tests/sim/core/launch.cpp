@@ -1,6 +1,7 @@
 // Runs the blocks of a kernel and the vector functions within them.
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <csetjmp>
 #include <cstdarg>
 #include <cstdio>
@@ -8,13 +9,12 @@
 #include <stdexcept>
 
 #include "internal.h"
-#include "state.h"
+#include "timing.h"
 
 namespace sim {
 namespace {
 
-constexpr uint32_t kSmallestCacheBytes = 32 << 10;
-constexpr uint32_t kMostThreads = 1024;
+constexpr uint32_t kMostThreads = 2048;
 
 // A fault jumps, because the compiler assumes that instrumentation never throws.
 thread_local std::jmp_buf on_fault;
@@ -32,20 +32,26 @@ const std::vector<uint32_t>& shuffled(std::vector<uint32_t>& order, uint32_t cou
   if (chip().arch != 3510) fault("the kernel is built for arch 3510");
   if (running->blocks < 1 || running->blocks > 65535)
     fault("%u blocks are not allowed", running->blocks);
-  if (running->dynamic_ub_bytes > chip().ub_bytes - kSmallestCacheBytes) {
+  if (running->dynamic_ub_bytes > chip().ub_bytes - cost::kDataCacheBytes) {
     fault("UB overflow: %u dynamic bytes leave no room for the data cache",
           running->dynamic_ub_bytes);
   }
+  running->cycles_per_ns = cost::cycles_per_ns(chip().vector_cores);
+  running->block_ns.resize(running->blocks);
   thread_local std::vector<uint32_t> order;
   for (const uint32_t block : shuffled(order, running->blocks)) {
     running->block = block;
     running->global_saturation = true;
     start_ub();
     start_pipes();
+    start_timeline();
+    start_data_cache();
     run_block();
     finish_pipes();
+    finish_timeline();
   }
   check_gm_races();
+  count("modelled_ns", std::llround(launch_ns()));
 }
 
 bool run_until_fault(const std::function<void()>& run_block) {
@@ -57,6 +63,12 @@ bool run_until_fault(const std::function<void()>& run_block) {
 void run_launch(Launch state, const std::function<void()>& run_block) {
   running = &state;
   const bool finished = run_until_fault(run_block);
+  if (!finished) {  // Leaves nothing half counted for the next launch.
+    finish_warp();
+    finish_simt_ns();
+    finish_simd_cycles();
+    finish_gm_atomics_ns();
+  }
   running = nullptr;
   count("launches", 1);
   count("blocks", state.blocks);
@@ -126,11 +138,6 @@ uint32_t thread_index() {
   return running->thread;
 }
 
-int count_bits(uint64_t word) {
-  require_unit(Unit::kSimt, "__popc");
-  return __builtin_popcountll(word);
-}
-
 void check_vf_pointer(const void* pointer, bool may_be_gm) {
   if (pointer != nullptr && !is_ub(pointer) && !(may_be_gm && is_gm(pointer))) {
     fault("a vector function was given a pointer that it cannot use");
@@ -141,6 +148,7 @@ void run_simd(Callback body) {
   enter(Unit::kSimd);
   body.function(body.closure);
   running->unit = Unit::kScalar;
+  spend_cycles(kVector, finish_simd_cycles());
 }
 
 // Each thread runs to its end in turn. That is one valid schedule, as there is no barrier.
@@ -151,12 +159,18 @@ void run_simt(uint32_t threads, Callback body) {
           running->dynamic_ub_bytes, allocated_ub_bytes());
   }
   enter(Unit::kSimt);
-  thread_local std::vector<uint32_t> order;
-  for (const uint32_t thread : shuffled(order, threads)) {
-    running->thread = thread;
-    body.function(body.closure);
+  thread_local std::vector<uint32_t> warps, lanes;
+  for (const uint32_t warp : shuffled(warps, (threads - 1) / cost::kWarpThreads + 1)) {
+    const uint32_t first = warp * cost::kWarpThreads;
+    for (const uint32_t lane : shuffled(lanes, std::min(threads - first, cost::kWarpThreads))) {
+      running->thread = first + lane;
+      body.function(body.closure);
+      finish_thread();
+    }
+    finish_warp();
   }
   running->unit = Unit::kScalar;
+  spend_ns(kVector, finish_simt_ns());
 }
 
 }  // namespace sim

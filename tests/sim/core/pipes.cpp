@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "state.h"
+#include "timing.h"
 
 namespace sim {
 namespace {
@@ -16,9 +16,14 @@ constexpr int kMostHeldPerPosition = 8;
 // For each pipe, its last instruction that is known to have ended.
 using Clock = std::array<uint32_t, kPipes>;
 
+struct Signal {
+  Clock clock;
+  double ns;
+};
+
 struct Slot {
   Buffer buffer;
-  Clock signal;
+  Signal signal;
 };
 
 struct Queue {
@@ -32,21 +37,22 @@ struct Pipes {
   bool open = false;
   Clock issued{};
   std::array<Clock, kPipes> known{};
-  std::map<std::tuple<Pipe, Pipe, int>, Clock> flags;
+  std::map<std::tuple<Pipe, Pipe, int>, Signal> flags;
   std::vector<Queue> queues;
 };
 
 thread_local Pipes pipes;
 
-Clock signal_from(Pipe pipe) {
-  Clock signal = pipes.known[pipe];
-  signal[pipe] = pipes.issued[pipe];
+Signal signal_from(Pipe pipe) {
+  Signal signal{pipes.known[pipe], done_at(pipe)};
+  signal.clock[pipe] = pipes.issued[pipe];
   return signal;
 }
 
-void wait_for(Pipe pipe, const Clock& signal) {
+void wait_for(Pipe pipe, const Signal& signal) {
+  wait_until(pipe, signal.ns);
   for (int other = 0; other < kPipes; ++other)
-    pipes.known[pipe][other] = std::max(pipes.known[pipe][other], signal[other]);
+    pipes.known[pipe][other] = std::max(pipes.known[pipe][other], signal.clock[other]);
 }
 
 Queue& find_queue(int id) {

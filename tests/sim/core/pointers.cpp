@@ -3,7 +3,7 @@
 // sends those here.
 #include <algorithm>
 
-#include "state.h"
+#include "timing.h"
 
 namespace sim {
 namespace {
@@ -17,8 +17,9 @@ bool is_on_stack(const void* address) {
          kDeepestFrames;
 }
 
-void check(const void* address, size_t bytes, Access access) {
-  if (running == nullptr || is_on_stack(address)) return;
+// Returns whether the address is the device's.
+bool check(const void* address, size_t bytes, Access access) {
+  if (running == nullptr || is_on_stack(address)) return false;
   if (is_ub(address)) {
     if (running->unit == Unit::kSimd) fault("a SIMD vector function dereferences a pointer");
     access_ub_element(address, bytes, access);
@@ -27,7 +28,14 @@ void check(const void* address, size_t bytes, Access access) {
     if (running->unit == Unit::kScalar && access != Access::kRead)
       fault("a scalar write to GM would stay in the cache");
     access_gm(address, bytes, access, true);
+  } else {
+    return false;
   }
+  return true;
+}
+
+[[gnu::always_inline]] inline void hook(const void* address, size_t bytes, Access access) {
+  if (check(address, bytes, access)) note_access(__builtin_return_address(0), address, access);
 }
 
 template <typename T>
@@ -47,6 +55,7 @@ uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value) {
   if (type == Type::kU64 && is_ub(address)) fault("illegal atomic: UB has none of 64 bits");
   if (is_on_stack(address)) fault("illegal atomic: on a local variable");
   check(address, size_of(type), Access::kAtomic);
+  note_atomic(__builtin_return_address(0), address, size_of(type));
   return type == Type::kU32 ? update<uint32_t>(operation, address, value)
                             : update(operation, address, value);
 }
@@ -56,10 +65,10 @@ uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value) {
 #pragma GCC visibility push(default)
 #define SIM_ACCESS_HOOKS(bytes)                                    \
   void __wrap___asan_load##bytes##_noabort(const void* address) {  \
-    sim::check(address, bytes, sim::Access::kRead);                \
+    sim::hook(address, bytes, sim::Access::kRead);                 \
   }                                                                \
   void __wrap___asan_store##bytes##_noabort(const void* address) { \
-    sim::check(address, bytes, sim::Access::kWrite);               \
+    sim::hook(address, bytes, sim::Access::kWrite);                \
   }
 
 extern "C" {
@@ -70,10 +79,10 @@ SIM_ACCESS_HOOKS(8)
 SIM_ACCESS_HOOKS(16)
 
 void __wrap___asan_loadN_noabort(const void* address, size_t bytes) {
-  sim::check(address, bytes, sim::Access::kRead);
+  sim::hook(address, bytes, sim::Access::kRead);
 }
 void __wrap___asan_storeN_noabort(const void* address, size_t bytes) {
-  sim::check(address, bytes, sim::Access::kWrite);
+  sim::hook(address, bytes, sim::Access::kWrite);
 }
 void __wrap___asan_handle_no_return() {}
 }

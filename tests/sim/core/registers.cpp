@@ -7,16 +7,45 @@ namespace {
 constexpr int kRegisters = 32;
 constexpr int kUbAlignment = 32;
 
-void check_pattern(Type type, bool halves) {
-  if (halves && size_of(type) != 2)
+void check_pattern(Type type, Pattern pattern) {
+  if (pattern != Pattern::kWhole && size_of(type) != (pattern == Pattern::kHalves ? 2 : 4))
     fault("illegal load or store pattern for %d-byte elements", size_of(type));
 }
+
+uint8_t* access_pattern(const void* ub, Pattern pattern, Access access, const Register& via) {
+  if (pattern == Pattern::kOneWord) return access_ub(ub, 4, 4, access, kVector, &via);
+  return access_ub(ub, kRegisterBytes >> (pattern == Pattern::kHalves), kUbAlignment, access,
+                   kVector, &via);
+}
+
+// The active lanes of a Gather or Scatter, and the words of UB that they name.
+struct Scattered {
+  Scattered(const uint32_t* ub, const Register& indices, const Mask& mask) : index(indices) {
+    for (int i = 0; i < index.kCount; ++i) {
+      if (mask.garbage[4 * i] || (mask.active[4 * i] && index.garbage[i]))
+        fault("uninitialised UB is used as an index");
+      if (!mask.active[4 * i]) continue;
+      lanes[size] = i;
+      addresses[size++] = reinterpret_cast<uintptr_t>(ub + index.values[i]);
+    }
+  }
+
+  std::span<const uintptr_t> words() const { return {addresses, size}; }
+  cost::Instruction cost() const {
+    return {std::max(cost::kScattered.cycles, bank_cycles(words())), cost::kScattered.port};
+  }
+
+  WordLanes<uint32_t> index;
+  int lanes[kRegisterBytes / 4];
+  uintptr_t addresses[kRegisterBytes / 4];
+  size_t size = 0;
+};
 
 }  // namespace
 
 // Counts variables in scope, which is at least as many as the compiler needs.
 Register::Register() {
-  execute(0);
+  require_unit(Unit::kSimd, "a register");
   if (++running->live_registers > kRegisters)
     fault("more than 32 registers would spill, at a cost that is not modelled");
   std::memset(bytes, 0, sizeof(bytes));
@@ -27,28 +56,32 @@ Register::~Register() {
   --running->live_registers;
 }
 
-void fill_mask(Mask& mask, Type type) {
-  execute(1);
+void fill_mask(Mask& mask, Type type, uint32_t lanes) {
   mask = {};
-  for (int i = 0; i < kRegisterBytes; i += size_of(type)) mask.active[i] = true;
+  mask.ready = execute(cost::kPlain);
+  for (int i = 0; i < kRegisterBytes && lanes > 0; i += size_of(type), --lanes)
+    mask.active[i] = true;
 }
 
 void duplicate(Type type, Register& to, uint64_t scalar) {
-  execute(1);
+  to.ready = execute(cost::kPlain);
   with_word(type, [&]<typename Word>() { WordLanes<Word>(Operand{nullptr, scalar}).write_to(to); });
 }
 
 void arange(Type type, Register& to, int64_t start) {
-  if (type != Type::kI8) fault("illegal Arange, or one that is not simulated");
-  execute(1);
-  WordLanes<uint8_t> result;
-  for (int i = 0; i < result.kCount; ++i) result.set(i, start + i, false);
-  result.write_to(to);
+  if (type != Type::kI8 && type != Type::kI32)
+    fault("illegal Arange, or one that is not simulated");
+  to.ready = execute(cost::kIntegerArithmetic);
+  with_word(type, [&]<typename Word>() {
+    WordLanes<Word> result;
+    for (int i = 0; i < result.kCount; ++i) result.set(i, start + i, false);
+    result.write_to(to);
+  });
 }
 
 void select(Type type, Register& to, const Register& if_set, const Register& if_clear,
             const Mask& mask) {
-  execute(1);
+  to.ready = execute(cost::kPlain, std::max({if_set.ready, if_clear.ready, mask.ready}));
   with_word(type, [&]<typename Word>() {
     const WordLanes<Word> a(if_set), b(if_clear);
     WordLanes<Word> result;
@@ -62,7 +95,7 @@ void select(Type type, Register& to, const Register& if_set, const Register& if_
 
 void gather(Type type, Register& to, const Register& table, const Register& indices) {
   if (type != Type::kU8) fault("this Gather is not simulated");
-  execute(4);
+  to.ready = execute(cost::kRegisterGather, std::max(table.ready, indices.ready));
   WordLanes<uint8_t> result;
   for (int i = 0; i < result.kCount; ++i) {
     const uint8_t index = indices.bytes[i];
@@ -75,7 +108,7 @@ void deinterleave(Type type, Register& even, Register& odd, const Register& firs
                   const Register& second) {
   if (type != Type::kU8 || &even == &odd)
     fault("illegal DeInterleave, or one that is not simulated");
-  execute(2);  // The table gives one register's elements per cycle, and this handles two.
+  even.ready = odd.ready = execute(cost::kDeinterleave, std::max(first.ready, second.ready));
   const WordLanes<uint8_t> sources[] = {WordLanes<uint8_t>(first), WordLanes<uint8_t>(second)};
   for (Register* const to : {&even, &odd}) {
     for (int i = 0; i < kRegisterBytes; ++i) {
@@ -86,25 +119,44 @@ void deinterleave(Type type, Register& even, Register& odd, const Register& firs
   }
 }
 
-void load(Type type, bool halves, Register& to, const void* ub) {
-  execute(1);
-  check_pattern(type, halves);
-  const uint8_t* const garbage =
-      access_ub(ub, kRegisterBytes >> halves, kUbAlignment, Access::kRead, kVector, &to);
+void unpack(Type from_type, bool upper, Register& to, const Register& from) {
+  if (from_type != Type::kU16) fault("this UnPack is not simulated");
+  to.ready = execute(cost::kUnpack, from.ready);
+  const WordLanes<uint16_t> narrow(from);
+  WordLanes<uint32_t> wide;
+  for (int i = 0; i < wide.kCount; ++i)
+    wide.set(i, narrow.values[i + upper * wide.kCount], narrow.garbage[i + upper * wide.kCount]);
+  wide.write_to(to);
+}
+
+void load(Type type, Pattern pattern, Register& to, const void* ub) {
+  to.ready = execute(cost::kLoad);
+  check_pattern(type, pattern);
+  const uint8_t* const garbage = access_pattern(ub, pattern, Access::kRead, to);
   const auto spread = [&](uint8_t* target, const uint8_t* source) {
-    if (!halves) return void(std::memcpy(target, source, kRegisterBytes));
-    std::memset(target, 0, kRegisterBytes);
-    for (int i = 0; i < kRegisterBytes; i += 4) std::memcpy(target + i, source + i / 2, 2);
+    if (pattern == Pattern::kWhole) {
+      std::memcpy(target, source, kRegisterBytes);
+    } else if (pattern == Pattern::kOneWord) {
+      for (int i = 0; i < kRegisterBytes; i += 4) std::memcpy(target + i, source, 4);
+    } else {
+      std::memset(target, 0, kRegisterBytes);
+      for (int i = 0; i < kRegisterBytes; i += 4) std::memcpy(target + i, source + i / 2, 2);
+    }
   };
   spread(to.bytes, static_cast<const uint8_t*>(ub));
   spread(to.garbage, garbage);
 }
 
-void store(Type type, bool halves, void* ub, const Register& from, const Mask& mask) {
-  execute(1);
-  check_pattern(type, halves);
-  uint8_t* const garbage =
-      access_ub(ub, kRegisterBytes >> halves, kUbAlignment, Access::kWrite, kVector, &from);
+void store(Type type, Pattern pattern, void* ub, const Register& from, const Mask& mask) {
+  execute(cost::kStore, std::max(from.ready, mask.ready));
+  check_pattern(type, pattern);
+  uint8_t* const garbage = access_pattern(ub, pattern, Access::kWrite, from);
+  if (pattern == Pattern::kOneWord) {  // This ignores the mask.
+    std::memcpy(ub, from.bytes, 4);
+    std::memcpy(garbage, from.garbage, 4);
+    return;
+  }
+  const bool halves = pattern == Pattern::kHalves;
   with_word(type, [&]<typename Word>() {
     const WordLanes<Word> lanes(from);
     for (int i = 0; i < lanes.kCount >> halves; ++i) {
@@ -116,6 +168,32 @@ void store(Type type, bool halves, void* ub, const Register& from, const Mask& m
       if (mask.garbage[lane * sizeof(Word)]) garbage[i * sizeof(Word)] = 1;
     }
   });
+}
+
+void gather_words(Register& to, const uint32_t* ub, const Register& indices, const Mask& mask) {
+  const Scattered places(ub, indices, mask);
+  to.ready = execute(places.cost(), std::max(indices.ready, mask.ready));
+  const uint8_t* const garbage = access_ub_lanes(ub, places.words(), Access::kRead, &to);
+  std::memset(to.garbage, 1, kRegisterBytes);
+  for (const int lane : std::span(places.lanes, places.size)) {
+    const uint32_t index = places.index.values[lane];
+    std::memcpy(to.bytes + 4 * lane, ub + index, 4);
+    std::memcpy(to.garbage + 4 * lane, garbage + 4 * index, 4);
+  }
+}
+
+void scatter_words(uint32_t* ub, const Register& from, const Register& indices, const Mask& mask) {
+  Scattered places(ub, indices, mask);
+  execute(places.cost(), std::max({from.ready, indices.ready, mask.ready}));
+  uint8_t* const garbage = access_ub_lanes(ub, places.words(), Access::kWrite, &from);
+  const std::span words(places.addresses, places.size);
+  std::ranges::sort(words);
+  if (std::ranges::adjacent_find(words) != words.end()) fault("a Scatter repeats an index");
+  for (const int lane : std::span(places.lanes, places.size)) {
+    const uint32_t index = places.index.values[lane];
+    std::memcpy(ub + index, from.bytes + 4 * lane, 4);
+    std::memcpy(garbage + 4 * index, from.garbage + 4 * lane, 4);
+  }
 }
 
 }  // namespace sim

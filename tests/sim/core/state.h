@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <random>
+#include <span>
 
 #include "runtime.h"
 #include "sim/core.h"
@@ -19,6 +20,8 @@ struct Launch {
   // How many ulp each of these is pushed from the correctly rounded result.
   int64_t push_ln, push_sqrt, push_div;
   int64_t gm_bytes_read = 0, gm_bytes_written = 0, vector_cycles = 0;
+  double cycles_per_ns = 0;
+  std::vector<double> block_ns = {};
 
   // Of the block that is running.
   uint32_t block = 0;
@@ -54,6 +57,9 @@ uint32_t allocated_ub_bytes();
 // Checks bounds and ordering, and returns the garbage flags of the bytes. `via` is the register.
 uint8_t* access_ub(const void* address, size_t bytes, size_t alignment, Access access, Pipe pipe,
                    const Register* via = nullptr);
+// The same for the active 32-bit lanes of a Gather or Scatter, which must stay in `base`'s buffer.
+uint8_t* access_ub_lanes(const void* base, std::span<const uintptr_t> addresses, Access access,
+                         const Register* via);
 void access_ub_element(const void* address, size_t bytes, Access access);
 void mark_garbage(Buffer buffer);
 

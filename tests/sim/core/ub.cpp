@@ -3,7 +3,7 @@
 #include <cstring>
 #include <memory>
 
-#include "state.h"
+#include "timing.h"
 
 namespace sim {
 namespace {
@@ -12,6 +12,7 @@ constexpr uint32_t kBlockBytes = 32;
 constexpr uint32_t kSpaceBytes = 256 << 10;
 constexpr size_t kMostBuffers = 64;
 constexpr uint32_t kLongestCopy = (1 << 21) - 1;
+constexpr uint32_t kMostRows = 4095;
 constexpr const char* kPipeNames[] = {"S", "MTE2", "V", "MTE3"};
 
 struct LastAccess {
@@ -59,9 +60,51 @@ void check_order(const LastAccess& earlier, Pipe pipe, const Register* via) {
   }
 }
 
-void check_copy(uint32_t bytes) {
+uint32_t whole_blocks(uint32_t bytes) {
+  return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+}
+
+uint32_t end_of_buffer(size_t begin, size_t bytes) {
+  const auto end = std::ranges::upper_bound(ub->buffer_ends, begin);
+  if (end == ub->buffer_ends.end() || begin + bytes > *end)
+    fault("UB overflow: %zu bytes at offset %zd are not within one buffer", bytes, begin);
+  return *end;
+}
+
+void record(BlockHistory& history, Access access, Pipe pipe, uint32_t instruction,
+            const Register* via) {
+  check_order(history.write, pipe, via);
+  if (access != Access::kRead) check_order(history.read, pipe, via);
+  LastAccess& last = access == Access::kRead ? history.read : history.write;
+  last.instruction[pipe] = instruction;
+  last.function = via != nullptr ? running->function : 0;
+  last.via = via;
+}
+
+// Calls move(GM offset, UB offset) for each row.
+template <typename Move>
+void copy_rows(Pipe pipe, const uint8_t* gm, const uint8_t* local, const Rows& rows, Move move) {
   require_unit(Unit::kScalar, "DataCopyPad");
-  if (bytes == 0 || bytes > kLongestCopy) fault("a copy of %u bytes is not allowed", bytes);
+  if (rows.bytes == 0 || rows.bytes > kLongestCopy)
+    fault("a copy of %u bytes is not allowed", rows.bytes);
+  if (rows.count == 0 || rows.count > kMostRows || rows.gm_gap < 0 || rows.gm_gap >> 40 != 0 ||
+      rows.ub_gap < 0 || rows.ub_gap > UINT16_MAX || rows.zeros > kBlockBytes) {
+    fault("a copy of %u rows with these gaps is not allowed", rows.count);
+  }
+  const size_t padded = whole_blocks(rows.bytes + rows.zeros);
+  const size_t ub_pitch = padded + rows.ub_gap * kBlockBytes;
+  end_of_buffer(offset_of(local), (rows.count - 1) * ub_pitch + padded);
+  uint64_t lines = 0;
+  for (size_t row = 0; row < rows.count; ++row) {
+    const size_t offset = row * (rows.bytes + rows.gm_gap);
+    access_gm(gm + offset, rows.bytes, pipe == kCopyIn ? Access::kRead : Access::kWrite, false);
+    move(offset, row * ub_pitch);
+    lines += (reinterpret_cast<uintptr_t>(gm + offset) % cost::kLineBytes + rows.bytes - 1) /
+                 cost::kLineBytes +
+             1;
+  }
+  move_lines(gm, lines);
+  spend_on_copy(pipe, lines);
 }
 
 void require_initialised(const uint8_t* garbage, size_t bytes, const char* use) {
@@ -108,21 +151,25 @@ uint8_t* access_ub(const void* address, size_t bytes, size_t alignment, Access a
                    const Register* via) {
   Ub& memory = *ub;
   const size_t begin = offset_of(address);
-  const auto buffer_end = std::ranges::upper_bound(memory.buffer_ends, begin);
-  if (buffer_end == memory.buffer_ends.end() || begin + bytes > *buffer_end) {
-    fault("UB overflow: %zu bytes at offset %zd are not within one buffer", bytes, begin);
-  }
+  end_of_buffer(begin, bytes);
   if (begin % alignment != 0) fault("misaligned UB access at offset %zu", begin);
 
   const uint32_t instruction = issue(pipe);
-  for (size_t block = begin / kBlockBytes; block * kBlockBytes < begin + bytes; ++block) {
-    BlockHistory& history = memory.blocks[block];
-    check_order(history.write, pipe, via);
-    if (access != Access::kRead) check_order(history.read, pipe, via);
-    LastAccess& last = access == Access::kRead ? history.read : history.write;
-    last.instruction[pipe] = instruction;
-    last.function = via != nullptr ? running->function : 0;
-    last.via = via;
+  for (size_t block = begin / kBlockBytes; block * kBlockBytes < begin + bytes; ++block)
+    record(memory.blocks[block], access, pipe, instruction, via);
+  return memory.garbage + begin;
+}
+
+uint8_t* access_ub_lanes(const void* base, std::span<const uintptr_t> addresses, Access access,
+                         const Register* via) {
+  Ub& memory = *ub;
+  const size_t begin = offset_of(base);
+  if (begin % kBlockBytes != 0) fault("misaligned UB access at offset %zu", begin);
+  const uint32_t instruction = issue(kVector), end = end_of_buffer(begin, 0);
+  for (const uintptr_t address : addresses) {
+    const size_t offset = address - reinterpret_cast<uintptr_t>(memory.bytes);
+    if (offset >= end) fault("UB overflow: a lane's index leaves its buffer");
+    record(memory.blocks[offset / kBlockBytes], access, kVector, instruction, via);
   }
   return memory.garbage + begin;
 }
@@ -145,23 +192,26 @@ void access_ub_element(const void* address, size_t bytes, Access access) {
   last = {running->function, running->thread, access};
 }
 
-void copy_in(uint8_t* to, const uint8_t* gm, uint32_t bytes) {
-  check_copy(bytes);
-  access_gm(gm, bytes, Access::kRead, false);
-  // The copy fills up its last block with garbage.
-  const uint32_t padded = (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
-  uint8_t* const garbage = access_ub(to, padded, kBlockBytes, Access::kWrite, kCopyIn);
-  std::memcpy(to, gm, bytes);
-  std::memset(garbage, 0, bytes);
-  std::memset(garbage + bytes, 1, padded - bytes);
+void copy_in(uint8_t* to, const uint8_t* gm, const Rows& rows) {
+  copy_rows(kCopyIn, gm, to, rows, [&](size_t gm_offset, size_t ub_offset) {
+    // The copy fills up each row's last block with garbage.
+    const uint32_t filled = rows.bytes + rows.zeros, padded = whole_blocks(filled);
+    uint8_t* const row = to + ub_offset;
+    uint8_t* const garbage = access_ub(row, padded, kBlockBytes, Access::kWrite, kCopyIn);
+    std::memcpy(row, gm + gm_offset, rows.bytes);
+    std::memset(row + rows.bytes, 0, rows.zeros);
+    std::memset(garbage, 0, filled);
+    std::memset(garbage + filled, 1, padded - filled);
+  });
 }
 
-void copy_out(uint8_t* gm, const uint8_t* from, uint32_t bytes) {
-  check_copy(bytes);
-  access_gm(gm, bytes, Access::kWrite, false);
-  require_initialised(access_ub(from, bytes, kBlockBytes, Access::kRead, kCopyOut), bytes,
-                      "copied to GM");
-  std::memcpy(gm, from, bytes);
+void copy_out(uint8_t* gm, const uint8_t* from, const Rows& rows) {
+  copy_rows(kCopyOut, gm, from, rows, [&](size_t gm_offset, size_t ub_offset) {
+    const uint8_t* const row = from + ub_offset;
+    require_initialised(access_ub(row, rows.bytes, kBlockBytes, Access::kRead, kCopyOut),
+                        rows.bytes, "copied to GM");
+    std::memcpy(gm + gm_offset, row, rows.bytes);
+  });
 }
 
 }  // namespace sim

@@ -151,16 +151,18 @@ struct DataCopyPadExtParams {
 template <typename T>
 void DataCopyPad(const LocalTensor<T>& to, const GlobalTensor<T>& from,
                  const DataCopyExtParams& copy, const DataCopyPadExtParams<T>& pad) {
-  if (copy.blockCount != 1 || pad.isPad || pad.leftPadding || pad.rightPadding)
-    sim::fault("this copy is not simulated");
-  sim::copy_in(to.buffer.begin, reinterpret_cast<const uint8_t*>(from.data), copy.blockLen);
+  if (pad.leftPadding != 0 || (pad.rightPadding != 0 && (!pad.isPad || pad.paddingValue != 0)))
+    sim::fault("this padding is not simulated");
+  sim::copy_in(to.buffer.begin, reinterpret_cast<const uint8_t*>(from.data),
+               {copy.blockCount, copy.blockLen, copy.srcStride, copy.dstStride,
+                uint32_t{sizeof(T)} * pad.rightPadding});
 }
 
 template <typename T>
 void DataCopyPad(const GlobalTensor<T>& to, const LocalTensor<T>& from,
                  const DataCopyExtParams& copy) {
-  if (copy.blockCount != 1) sim::fault("this copy is not simulated");
-  sim::copy_out(reinterpret_cast<uint8_t*>(to.data), from.buffer.begin, copy.blockLen);
+  sim::copy_out(reinterpret_cast<uint8_t*>(to.data), from.buffer.begin,
+                {copy.blockCount, copy.blockLen, copy.dstStride, copy.srcStride, 0});
 }
 
 }  // namespace AscendC

@@ -39,8 +39,15 @@ void free_tensor(int queue, Buffer buffer);
 void set_flag(Pipe from, Pipe to, int event);
 void wait_flag(Pipe from, Pipe to, int event);
 
-void copy_in(uint8_t* ub, const uint8_t* gm, uint32_t bytes);
-void copy_out(uint8_t* gm, const uint8_t* ub, uint32_t bytes);
+struct Rows {
+  uint32_t count, bytes;
+  int64_t gm_gap;  // In bytes.
+  int64_t ub_gap;  // In blocks of 32 bytes.
+  uint32_t zeros;  // Bytes to append to each row in UB.
+};
+
+void copy_in(uint8_t* ub, const uint8_t* gm, const Rows& rows);
+void copy_out(uint8_t* gm, const uint8_t* ub, const Rows& rows);
 
 // Vector functions.
 
@@ -53,11 +60,11 @@ void check_vf_pointer(const void* pointer, bool may_be_gm);
 void run_simd(Callback body);
 void run_simt(uint32_t threads, Callback body);
 uint32_t thread_index();
-int count_bits(uint64_t word);
 
 enum class Type { kI8, kU8, kI16, kU16, kI32, kU32, kI64, kU64, kHalf, kBFloat, kFloat };
 enum class Atomic { kAdd, kMax };
 uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value);
+void use_atomic_result();
 
 // Registers.
 
@@ -70,12 +77,14 @@ struct Register {
 
   alignas(32) uint8_t bytes[kRegisterBytes];
   alignas(32) uint8_t garbage[kRegisterBytes];  // Not zero where a byte came from uninitialised UB.
+  int ready = 0;  // The cycle of its function from which it can be used.
 };
 
 // An element is active if the flag of its first byte is set.
 struct Mask {
   uint8_t active[kRegisterBytes];
   uint8_t garbage[kRegisterBytes];
+  int ready;
 };
 
 enum class Op {
@@ -83,10 +92,12 @@ enum class Op {
   kSub,
   kMul,
   kDiv,
+  kExp,
   kLn,
   kSqrt,
   kAnd,
   kOr,
+  kXor,
   kMin,
   kShiftLeft,
   kShiftRight,
@@ -108,7 +119,14 @@ struct CastMode {
   int rounding;  // 1 for ties to even, -1 if it is not given, else 0.
 };
 
-void fill_mask(Mask& mask, Type type);
+// Where UB has the lanes of a register.
+enum class Pattern {
+  kWhole,
+  kHalves,  // Each 16 bits in UB are the low half of a 32-bit lane.
+  kOneWord  // It is loaded into every lane, or stored from the first.
+};
+
+void fill_mask(Mask& mask, Type type, uint32_t lanes);
 void duplicate(Type type, Register& to, uint64_t scalar);
 void arange(Type type, Register& to, int64_t start);
 void compute(Op op, Type type, Register& to, const Register& first, Operand second,
@@ -122,9 +140,14 @@ void deinterleave(Type type, Register& even, Register& odd, const Register& firs
                   const Register& second);
 void cast(Type to_type, Type from_type, CastMode mode, Register& to, const Register& from,
           const Mask& mask);
-// With `halves`, each 16 bits in UB are the low half of a 32-bit lane.
-void load(Type type, bool halves, Register& to, const void* ub);
-void store(Type type, bool halves, void* ub, const Register& from, const Mask& mask);
+void unpack(Type from_type, bool upper, Register& to, const Register& from);
+void least(Type type, Register& to, const Register& from, const Mask& mask);
+void histogram(bool upper, Register& counts, const Register& keys, const Mask& mask);
+void load(Type type, Pattern pattern, Register& to, const void* ub);
+void store(Type type, Pattern pattern, void* ub, const Register& from, const Mask& mask);
+void gather_words(Register& to, const uint32_t* ub, const Register& indices, const Mask& mask);
+void scatter_words(uint32_t* ub, const Register& from, const Register& indices, const Mask& mask);
+void memory_barrier();
 
 }  // namespace sim
 #pragma GCC visibility pop

@@ -13,8 +13,13 @@ namespace Reg {
 enum class RegLayout { UNKNOWN, ZERO, ONE };
 enum class SatMode { UNKNOWN = -1, NO_SAT, SAT };
 enum class MaskMergeMode { UNKNOWN, MERGING, ZEROING };
-enum class LoadDist { DIST_NORM, DIST_UNPACK_B16 };
-enum class StoreDist { DIST_NORM, DIST_PACK_B32 };
+enum class LoadDist { DIST_NORM, DIST_UNPACK_B16, DIST_BRC_B32 };
+enum class StoreDist { DIST_NORM, DIST_PACK_B32, DIST_FIRST_ELEMENT_B32 };
+enum class HighLowPart { LOWEST, HIGHEST };
+enum class HistogramsBinType { BIN0, BIN1 };
+enum class HistogramsType { FREQUENCY };
+enum class ReduceType { MIN };
+enum class MemType { VEC_ALL };
 
 struct CastTrait {
   RegLayout layoutMode;
@@ -30,18 +35,27 @@ using MaskReg = sim::Mask;
 template <typename T>
 MaskReg CreateMask() {
   MaskReg mask;
-  sim::fill_mask(mask, sim::type_of<T>());
+  sim::fill_mask(mask, sim::type_of<T>(), sim::kRegisterBytes);
+  return mask;
+}
+
+template <typename T>
+MaskReg UpdateMask(uint32_t& count) {
+  constexpr uint32_t kLanes = sim::kRegisterBytes / sizeof(T);
+  MaskReg mask;
+  sim::fill_mask(mask, sim::type_of<T>(), count);
+  count = count < kLanes ? 0 : count - kLanes;
   return mask;
 }
 
 template <typename T, LoadDist Dist = LoadDist::DIST_NORM>
 void LoadAlign(RegTensor<T>& to, T* from) {
-  sim::load(sim::type_of<T>(), Dist == LoadDist::DIST_UNPACK_B16, to, from);
+  sim::load(sim::type_of<T>(), sim::Pattern(Dist), to, from);
 }
 
 template <typename T, StoreDist Dist = StoreDist::DIST_NORM>
 void StoreAlign(T* to, RegTensor<T>& from, MaskReg& mask) {
-  sim::store(sim::type_of<T>(), Dist == StoreDist::DIST_PACK_B32, to, from, mask);
+  sim::store(sim::type_of<T>(), sim::Pattern(Dist), to, from, mask);
 }
 
 template <typename To, typename From, const CastTrait& Trait>
@@ -67,6 +81,7 @@ void Cast(RegTensor<To>& to, RegTensor<From>& from, MaskReg& mask) {
     sim::compute(sim::Op::op, sim::type_of<T>(), to, a, {nullptr, sim::bits_of(b)}, mask); \
   }
 
+SIM_UNARY(Exp, kExp)
 SIM_UNARY(Ln, kLn)
 SIM_UNARY(Sqrt, kSqrt)
 SIM_BINARY(Add, kAdd)
@@ -75,6 +90,8 @@ SIM_BINARY(Mul, kMul)
 SIM_BINARY(Div, kDiv)
 SIM_BINARY(And, kAnd)
 SIM_BINARY(Or, kOr)
+SIM_BINARY(Xor, kXor)
+SIM_BINARY(Min, kMin)
 SIM_BINARY(MulDstAdd, kMulDstAdd)
 SIM_WITH_SCALAR(Adds, kAdd, T)
 SIM_WITH_SCALAR(Muls, kMul, T)
@@ -103,6 +120,11 @@ void Compares(MaskReg& to, RegTensor<T>& a, T b, MaskReg& mask) {
                {nullptr, sim::bits_of(b)}, mask);
 }
 
+template <typename T, CMPMODE Mode>
+void Compare(MaskReg& to, RegTensor<T>& a, RegTensor<T>& b, MaskReg& mask) {
+  sim::compare(static_cast<sim::Comparison>(Mode), sim::type_of<T>(), to, a, {&b, 0}, mask);
+}
+
 template <typename T>
 void Select(RegTensor<T>& to, RegTensor<T>& if_set, RegTensor<T>& if_clear, MaskReg& mask) {
   sim::select(sim::type_of<T>(), to, if_set, if_clear, mask);
@@ -117,6 +139,38 @@ template <typename T>
 void DeInterleave(RegTensor<T>& even, RegTensor<T>& odd, RegTensor<T>& first,
                   RegTensor<T>& second) {
   sim::deinterleave(sim::type_of<T>(), even, odd, first, second);
+}
+
+inline void Gather(RegTensor<uint32_t>& to, uint32_t* base, RegTensor<uint32_t>& indices,
+                   MaskReg& mask) {
+  sim::gather_words(to, base, indices, mask);
+}
+
+inline void Scatter(uint32_t* base, RegTensor<uint32_t>& from, RegTensor<uint32_t>& indices,
+                    MaskReg& mask) {
+  sim::scatter_words(base, from, indices, mask);
+}
+
+template <typename To, typename From, HighLowPart Part>
+void UnPack(RegTensor<To>& to, RegTensor<From>& from) {
+  static_assert(sizeof(To) == 2 * sizeof(From));
+  sim::unpack(sim::type_of<From>(), Part == HighLowPart::HIGHEST, to, from);
+}
+
+template <ReduceType Type, typename T>
+void Reduce(RegTensor<T>& to, RegTensor<T>& from, MaskReg& mask) {
+  sim::least(sim::type_of<T>(), to, from, mask);
+}
+
+template <typename Key, typename Count, HistogramsBinType Half, HistogramsType Type>
+void Histograms(RegTensor<Count>& counts, RegTensor<Key>& keys, MaskReg& mask) {
+  static_assert(std::is_same_v<Key, uint8_t> && std::is_same_v<Count, uint16_t>);
+  sim::histogram(Half == HistogramsBinType::BIN1, counts, keys, mask);
+}
+
+template <MemType From, MemType To>
+void LocalMemBar() {
+  sim::memory_barrier();
 }
 
 }  // namespace Reg

@@ -2,12 +2,27 @@
 
 #include "sim/language.h"
 
+namespace sim {
+
+// The value before an atomic. One whose result is unused is a quicker instruction.
 template <typename T>
-T asc_atomic_add(T* address, T value) {
-  return sim::atomic(sim::Atomic::kAdd, sim::type_of<T>(), address, value);
+struct Before {
+  [[gnu::always_inline]] operator T() const {
+    use_atomic_result();
+    return value;
+  }
+
+  T value;
+};
+
+}  // namespace sim
+
+template <typename T>
+[[gnu::always_inline]] inline sim::Before<T> asc_atomic_add(T* address, T value) {
+  return {T(sim::atomic(sim::Atomic::kAdd, sim::type_of<T>(), address, value))};
 }
 
 template <typename T>
-T asc_atomic_max(T* address, T value) {
-  return sim::atomic(sim::Atomic::kMax, sim::type_of<T>(), address, value);
+[[gnu::always_inline]] inline sim::Before<T> asc_atomic_max(T* address, T value) {
+  return {T(sim::atomic(sim::Atomic::kMax, sim::type_of<T>(), address, value))};
 }

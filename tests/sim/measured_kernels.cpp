@@ -1,0 +1,263 @@
+// Kernels that do the work of the vendor's measured samples. `measured_kernels KIND NUMBERS...`
+// runs one and prints its modelled nanoseconds. measured.py has the published times.
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "acl/acl.h"
+#include "ascend/launch.h"
+#include "ascend/queues.h"
+#include "ascend/registers.h"
+#include "costs.h"
+#include "simt_api/common_functions.h"
+#include "simt_api/device_atomic_functions.h"
+#include "simt_api/device_functions.h"
+
+using namespace AscendC;
+using namespace torch_ascend_ops::ascend;
+
+extern "C" void sim_visit_counters(void (*visit)(const char* name, int64_t value));
+
+constexpr uint32_t kAllUb = 216 << 10;
+
+template <typename T, bool Returns>
+__simt_vf__ void add_one(T* targets, uint32_t first_thread, uint32_t last_target) {
+  const auto before = asc_atomic_add(targets + ((first_thread + threadIdx.x) & last_target), T{1});
+  if (Returns) [[maybe_unused]]
+    volatile T used = before;
+}
+
+template <typename T, bool Returns>
+void gm_atomic_kernel(GM_ADDR out, uint32_t threads, uint32_t targets) {
+  const uint32_t first_thread = GetBlockIdx() * threads;
+  const uint32_t last_target = targets == threads * GetBlockNum() ? UINT32_MAX : targets - 1;
+  asc_vf_call<add_one<T, Returns>>(dim3(threads), (T*)out, first_thread, last_target);
+}
+
+__simt_vf__ void clear_word(uint32_t* word) {
+  *word = 0;
+}
+
+__simt_vf__ void add_word(uint32_t* total, uint32_t* word) {
+  asc_atomic_add(total, *word);
+}
+
+template <bool Returns>
+void ub_atomic_kernel(GM_ADDR out, uint32_t threads) {
+  TPipe pipe;
+  TBuf<TPosition::VECCALC> buffer;
+  pipe.InitBuffer(buffer, 4);
+  uint32_t* const word = ub_pointer<uint32_t>(buffer.Get<uint8_t>());
+  asc_vf_call<clear_word>(dim3(1), word);
+  asc_vf_call<add_one<uint32_t, Returns>>(dim3(threads), word, 0u, 0u);
+  if (GetBlockNum() > 1) asc_vf_call<add_word>(dim3(1), (uint32_t*)out, word);
+}
+
+__simt_vf__ void nothing() {}
+
+void empty_kernel() {
+  asc_vf_call<nothing>(dim3(2048));
+}
+
+__simd_vf__ void gelu(float* out, float* input, uint32_t count) {
+  Floats x, y;
+  for (uint16_t i = 0; count > 0; ++i) {
+    Reg::MaskReg mask = Reg::UpdateMask<float>(count);
+    Reg::LoadAlign(x, input + i * kLanes<float>);
+    Reg::Mul(y, x, x, mask);
+    Reg::Mul(y, y, x, mask);
+    Reg::Muls(y, y, 0.044715f, mask);
+    Reg::Add(y, y, x, mask);
+    Reg::Muls(y, y, -1.595769f, mask);
+    Reg::Exp(y, y, mask);
+    Reg::Adds(y, y, 1.0f, mask);
+    Reg::Div(y, x, y, mask);
+    Reg::StoreAlign(out + i * kLanes<float>, y, mask);
+  }
+}
+
+// The sample adds float16, which has the cost of float32 byte for byte.
+__simd_vf__ void add(float* out, float* first, float* second, uint32_t count) {
+  Floats x, y;
+  for (uint16_t i = 0; count > 0; ++i) {
+    Reg::MaskReg mask = Reg::UpdateMask<float>(count);
+    Reg::LoadAlign(x, first + i * kLanes<float>);
+    Reg::LoadAlign(y, second + i * kLanes<float>);
+    Reg::Add(x, x, y, mask);
+    Reg::StoreAlign(out + i * kLanes<float>, x, mask);
+  }
+}
+
+__simt_vf__ void divide(uint32_t* out, uint32_t* input, uint32_t divisor, bool by_multiplying) {
+  const uint32_t i = threadIdx.x, x = input[i];
+  out[i] = by_multiplying ? (x + __umulhi(x, divisor)) >> (divisor % 32) : x / divisor;
+}
+
+__simt_vf__ void floor_mod(int32_t* out, int32_t* x, int32_t* y, uint32_t count, uint32_t apart) {
+  const uint32_t step = apart == 1 ? 1024 : 1, first = threadIdx.x * apart;
+  const uint32_t end = apart == 1 ? count : first + apart;
+  for (uint32_t i = first; i < end; i += step) {
+    const int32_t divisor = y[i], rest = x[i] % divisor;
+    out[i] = rest != 0 && (rest ^ divisor) < 0 ? rest + divisor : rest;
+  }
+}
+
+enum Work { kGelu, kGeluWithoutCopies, kDivide, kMultiply, kAdd, kMod, kStridedMod };
+
+// Each block takes `count` words of each array through UB.
+void tiled_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second, int work, uint32_t count,
+                  uint32_t tile, uint8_t buffers) {
+  TPipe pipe;
+  TQue<TPosition::VECIN, 1> inbound[2];
+  TQue<TPosition::VECOUT, 1> outbound;
+  for (auto& queue : inbound) pipe.InitBuffer(queue, buffers, 4 * tile);
+  pipe.InitBuffer(outbound, buffers, 4 * tile);
+  const bool copies = work != kGeluWithoutCopies;
+  const int inputs = work >= kAdd ? 2 : 1;
+  const uint64_t block = GetBlockIdx();
+  for (uint32_t done = 0; done < count; done += tile) {
+    const uint32_t words = std::min(tile, count - done), bytes = 4 * words;
+    const uint64_t offset = 4 * (block * count + done);
+    LocalTensor<uint8_t> in[2];
+    for (int i = 0; i < inputs; ++i) {
+      in[i] = inbound[i].AllocTensor<uint8_t>();
+      if (copies)
+        DataCopyPad(in[i], gm_bytes((i == 0 ? first : second) + offset, bytes), {1, bytes, 0, 0, 0},
+                    {});
+      inbound[i].EnQue(in[i]);
+      in[i] = inbound[i].DeQue<uint8_t>();
+    }
+    auto result = outbound.AllocTensor<uint8_t>();
+    const auto on = [&](auto type, auto call) {
+      using T = decltype(type);
+      call(ub_pointer<T>(result), ub_pointer<T>(in[0]), ub_pointer<T>(in[1]));
+    };
+    if (work == kAdd) {
+      on(0.f, [&](auto z, auto x, auto y) { asc_vf_call<add>(z, x, y, words); });
+    } else if (work >= kMod) {
+      const uint32_t apart = work == kMod ? 1 : words / 1024;
+      on(0, [&](auto z, auto x, auto y) {
+        asc_vf_call<floor_mod>(dim3(1024), z, x, y, words, apart);
+      });
+    } else if (work >= kDivide) {
+      on(0u, [&](auto z, auto x, auto) {
+        asc_vf_call<divide>(dim3(words), z, x, 7u, work == kMultiply);
+      });
+    } else {
+      on(0.f, [&](auto z, auto x, auto) { asc_vf_call<gelu>(z, x, words); });
+    }
+    for (int i = 0; i < inputs; ++i) inbound[i].FreeTensor(in[i]);
+    outbound.EnQue(result);
+    result = outbound.DeQue<uint8_t>();
+    if (copies) DataCopyPad(gm_bytes(out + offset, bytes), result, {1, bytes, 0, 0, 0});
+    outbound.FreeTensor(result);
+  }
+}
+
+// Each block copies in `bytes`, `piece` at a time.
+void copy_kernel(GM_ADDR input, uint32_t bytes, uint32_t piece) {
+  TPipe pipe;
+  TBuf<TPosition::VECCALC> buffer;
+  pipe.InitBuffer(buffer, bytes);
+  input += GetBlockIdx() * bytes;
+  for (uint32_t i = 0; i < bytes; i += piece)
+    DataCopyPad(buffer.Get<uint8_t>()[i], gm_bytes(input + i, piece), {1, piece, 0, 0, 0}, {});
+}
+
+void direct_mod_kernel(int32_t* out, int32_t* x, int32_t* y, uint32_t count) {
+  const uint64_t at = GetBlockIdx() * count;
+  asc_vf_call<floor_mod>(dim3(1024), out + at, x + at, y + at, count, 1u);
+}
+
+__simt_vf__ void gather(uint32_t* out, uint32_t* table, uint32_t* indices, uint32_t count) {
+  for (uint32_t i = threadIdx.x; i < count; i += 2048) out[i] = table[indices[i]];
+}
+
+void gather_kernel(uint32_t* out, uint32_t* table, uint32_t* indices, uint32_t count) {
+  const uint64_t at = GetBlockIdx() * count;
+  asc_vf_call<gather>(dim3(std::min(count, 2048u)), out + at, table, indices + at, count);
+}
+
+// Of random words from 1 to `largest`.
+GM_ADDR array(size_t words, uint32_t largest = 1000) {
+  std::vector<uint32_t> values(words);
+  for (uint32_t& value : values) value = 1 + std::rand() % largest;
+  void* device = nullptr;
+  if (aclrtMalloc(&device, 4 * words, ACL_MEM_MALLOC_HUGE_FIRST) ||
+      aclrtMemcpy(device, 4 * words, values.data(), 4 * words, ACL_MEMCPY_HOST_TO_DEVICE)) {
+    std::exit(1);
+  }
+  return static_cast<GM_ADDR>(device);
+}
+
+int64_t modelled_ns() {
+  static int64_t ns;
+  if (aclrtSynchronizeStream(nullptr) != ACL_SUCCESS) {
+    std::puts(aclGetRecentErrMsg());
+    std::exit(1);
+  }
+  sim_visit_counters([](const char* name, int64_t value) {
+    if (name == std::string("modelled_ns")) ns = value;
+  });
+  return ns;
+}
+
+template <typename Kernel, typename... Arguments>
+double timed(Kernel kernel, uint32_t blocks, Arguments... arguments) {
+  const int64_t before = modelled_ns();
+  ASCEND_LAUNCH(kernel, blocks, kAllUb, nullptr, arguments...);
+  return modelled_ns() - before;
+}
+
+double run(const std::string& kind, const std::vector<uint32_t>& n) {
+  using namespace sim::cost;
+  const uint32_t blocks = n[0];
+  const double as_pure_simt = kPureSimtLaunchNs - kLaunchNs - kSimtStartCycles / cycles_per_ns(64);
+  if (kind == "empty") return timed(empty_kernel, blocks);
+  if (kind == "gm_atomic") {  // Blocks, threads, targets, bits, whether the result is used.
+    const auto kernel =
+        n[3] == 32 ? n[4] ? gm_atomic_kernel<uint32_t, true> : gm_atomic_kernel<uint32_t, false>
+        : n[4]     ? gm_atomic_kernel<uint64_t, true>
+                   : gm_atomic_kernel<uint64_t, false>;
+    return timed(kernel, blocks, array(2 * n[2]), n[1], n[2]) + as_pure_simt;
+  }
+  if (kind == "ub_atomic") {  // Blocks, threads, whether the result is used.
+    return timed(n[2] ? ub_atomic_kernel<true> : ub_atomic_kernel<false>, blocks, array(1), n[1]) +
+           as_pure_simt;
+  }
+  const size_t words = size_t{blocks} * n[1];
+  if (kind == "gather") {  // Blocks, words in each, words in the table.
+    return timed(gather_kernel, blocks, (uint32_t*)array(words), (uint32_t*)array(n[2]),
+                 (uint32_t*)array(words, n[2] - 1), n[1]);
+  }
+  // The rest: blocks, words in each, and how many times more the sample has. Its time is found
+  // from the growth between half of these words and all of them.
+  const auto scaled = [&](auto time) {
+    const double whole = time(n[1]);
+    return n[2] == 1 ? whole : whole + 2 * (n[2] - 1) * (whole - time(n[1] / 2));
+  };
+  GM_ADDR const out = array(words);
+  GM_ADDR const x = array(words);
+  GM_ADDR const y = array(words);
+  if (kind == "copy")  // Bytes in a piece.
+    return scaled([&](uint32_t count) { return timed(copy_kernel, blocks, x, 4 * count, n[3]); });
+  if (kind == "direct_mod") {
+    return scaled([&](uint32_t count) {
+      return timed(direct_mod_kernel, blocks, (int32_t*)out, (int32_t*)x, (int32_t*)y, count);
+    });
+  }
+  const char* const kNames[] = {"gelu", "gelu_alone", "divide",     "multiply",
+                                "add",  "mod",        "strided_mod"};
+  const int work = std::find(std::begin(kNames), std::end(kNames), kind) - kNames;
+  return scaled([&](uint32_t count) {  // Words in a tile, buffers.
+    return timed(tiled_kernel, blocks, out, x, y, work, count, n[3], uint8_t(n[4]));
+  });
+}
+
+int main(int count, char** arguments) {
+  if (aclInit(nullptr) || aclrtSetDevice(0)) return 1;
+  std::vector<uint32_t> numbers;
+  for (int i = 2; i < count; ++i) numbers.push_back(std::atoi(arguments[i]));
+  std::printf("%.0f\n", run(arguments[1], numbers));
+}

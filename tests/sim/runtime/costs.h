@@ -1,0 +1,103 @@
+// Every constant of the cost model, with its source. docs/cost-model.md says how they are used.
+//
+// A name in brackets is a sample under examples/ in the vendor's asc-devkit, measured on a 950PR.
+// Numbers after [atomic_add_perf] are its scenarios. "Guide" is that repository's documentation.
+// No constant may be changed for the sake of one of our kernels.
+#pragma once
+
+#include <cstdint>
+
+namespace sim::cost {
+
+// The chip. Clocks are from the runtime's platform files.
+
+constexpr double cycles_per_ns(uint32_t vector_cores) {
+  return vector_cores == 72 ? 1.8 : 1.65;
+}
+constexpr double kGmBytesPerNs = 1600;  // [data_copy]
+constexpr double kL2BytesPerNs = 5200;  // [data_copy]
+constexpr double kCoreBytesPerNs = kL2BytesPerNs / 64;
+constexpr uint64_t kL2Bytes = 96 << 20;  // The least of the large parts, from the platform files.
+constexpr uint32_t kLineBytes = 128;     // Guide: architecture 3510.
+
+// Launches. [simd_simt_grid_dim_config] has an empty kernel take 3.9 us with 1 block and 13.7 us
+// with 1,024, and a second SIMT function add 80 to 270 ns.
+
+constexpr double kLaunchNs = 3850;
+constexpr double kBlockDispatchNs = 10;
+constexpr double kSimtStartCycles = 200;
+// In place of kLaunchNs and the start of its function, for a kernel that is SIMT throughout. We
+// have none, but the vendor's atomic samples are such. [atomic_add_perf] 2 and 8.
+constexpr double kPureSimtLaunchNs = 900;
+
+// Copies between GM and UB.
+
+constexpr double kCopyIssueNs = 24;     // [data_copy] in pieces of 128 bytes.
+constexpr double kCopyLatencyNs = 220;  // [add_high_performance] on one core.
+
+// Register instructions: cycles for one register, and where they issue. Guide: the appendices on
+// theoretical performance and on dual issue.
+
+enum class Port { kEitherOfTwo, kBoth, kUbRead, kUbAlone };
+
+struct Instruction {
+  int cycles;
+  Port port;
+};
+
+constexpr Instruction kPlain{1, Port::kEitherOfTwo};  // Float arithmetic, logic, comparisons.
+constexpr Instruction kIntegerArithmetic{2, Port::kEitherOfTwo};
+constexpr Instruction kTranscendental{4, Port::kEitherOfTwo};  // And Div.
+constexpr Instruction kReduce{1, Port::kBoth};
+constexpr Instruction kUnpack{1, Port::kBoth};
+constexpr Instruction kDeinterleave{2, Port::kBoth};  // It handles two registers.
+constexpr Instruction kRegisterGather{4, Port::kBoth};
+constexpr Instruction kHistogram{8, Port::kBoth};
+constexpr Instruction kLoad{1, Port::kUbRead};
+constexpr Instruction kStore{1, Port::kUbAlone};
+constexpr Instruction kScattered{2, Port::kUbAlone};  // More if the lanes' banks conflict.
+constexpr int kRegisterWritesPerCycle = 2;
+constexpr double kSimdStartCycles = 30;  // [add_high_performance] at two tile sizes.
+
+// UB gives one row of each bank group in a cycle. [simd_simt_high_performance]
+constexpr uint32_t kBankRowBytes = 32;
+constexpr uint32_t kBankGroups = 8;
+
+// SIMT. An instruction is one that the host's compiler emits for the same code, other than a move.
+
+constexpr uint32_t kWarpThreads = 32;             // Guide: architecture 3510.
+constexpr double kWarpInstructionsPerCycle = 2;   // [simd_simt_high_performance]
+constexpr uint32_t kDivisionInstructions = 17;    // [simd_simt_integer_fast_div]
+constexpr double kThreadGmLatencyNs = 350;        // [simd_simt_high_performance] straight from GM.
+constexpr uint32_t kDataCacheBytes = 32 << 10;    // Guide: the least that SIMT is given.
+constexpr double kUbAtomicCycles = 1.5;           // For each thread. [atomic_add_perf] 2 and 8.
+constexpr double kUbReturningAtomicCycles = 1.8;  // [atomic_add_perf] 7.
+// GM atomics queue at their line. [atomic_add_perf] 5, 11 and 13.
+constexpr double kGmAtomicNs = 200;
+constexpr double kGmAtomicChipNs = 0.6;  // For each, whatever its line. [atomic_add_perf] 9 and 13.
+// Those of 32 bits whose result is unused go a warp at a time, unless they share an address.
+constexpr double kGmQuickAtomicNs = 65;  // [atomic_add_perf] 1, 6 and 17.
+
+// No source gives these, so they are set high.
+
+constexpr int kResultLatencyCycles = 6;  // Until a register can be used, beyond the table's cycles.
+constexpr int kMemoryBarrierCycles = 20;
+constexpr int kWideLaneFactor = 4;  // Registers emulate 64-bit lanes.
+constexpr uint32_t kWideInstructions = 2;
+constexpr uint32_t kWideDivisionInstructions = 8 * kDivisionInstructions;
+constexpr double kThreadInstructionCycles = 4;  // Between two instructions of one warp.
+constexpr double kThreadUbLatencyCycles = 20;   // Also of the scalar unit.
+constexpr double kScalarInstructionCycles = 1;
+constexpr double kHostBytesPerNs = 20;  // CANN 9.1 fills memory by a copy from the host.
+
+// Work that the runtime does for us.
+
+constexpr double device_copy_ns(uint64_t bytes) {
+  return kLaunchNs + 2 * bytes / kGmBytesPerNs;
+}
+
+constexpr double host_copy_ns(uint64_t bytes) {
+  return kLaunchNs + bytes / kHostBytesPerNs;
+}
+
+}  // namespace sim::cost
