@@ -52,13 +52,11 @@ int64_t device_attribute(aclrtDevAttr attribute) {
 }
 
 Chip query_chip() {
-  // The runtime gives the UB of a kernel with SIMT code, whose data cache takes at least this.
-  constexpr uint64_t kSmallestCacheBytes = 32 << 10;
-
   require(device_attribute(ACL_DEV_ATTR_NPU_ARCH) == kArchitecture);
   uint32_t cores = 0;
   require_success(aclrtGetResInCurrentThread(ACL_RT_DEV_RES_VECTOR_CORE, &cores));
   require(cores > 0);
+  // The runtime gives the UB of a kernel with SIMT code.
   return {cores, device_attribute(ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE) + kSmallestCacheBytes};
 }
 
@@ -165,10 +163,6 @@ Tensor read_tensor(const aclTensor* descriptor) {
   tensor.count = count;
   tensor.data = static_cast<uint8_t*>(storage) + offset * tensor.element_size;
   return tensor;
-}
-
-void zero_async(uint8_t* data, uint64_t bytes, aclrtStream stream) {
-  require_success(aclrtMemsetAsync(data, bytes, 0, bytes, stream));
 }
 
 aclnnStatus prepare(uint64_t* workspace_size, aclOpExecutor** executor,

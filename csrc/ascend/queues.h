@@ -11,35 +11,68 @@ __aicore__ inline __ubuf__ T* ub_pointer(const AscendC::LocalTensor<uint8_t>& te
   return (__ubuf__ T*)tensor.GetPhyAddr();
 }
 
-__aicore__ inline AscendC::GlobalTensor<uint8_t> gm_bytes(GM_ADDR address, uint32_t bytes) {
+__aicore__ inline AscendC::GlobalTensor<uint8_t> gm_bytes(GM_ADDR address) {
   AscendC::GlobalTensor<uint8_t> tensor;
-  tensor.SetGlobalBuffer(address, bytes);
+  tensor.SetGlobalBuffer(address);
   return tensor;
 }
+
+template <typename T>
+__aicore__ inline __ubuf__ T* allocate(AscendC::TPipe& pipe, uint32_t count) {
+  AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
+  pipe.InitBuffer(buffer, count * sizeof(T));
+  return ub_pointer<T>(buffer.Get<uint8_t>());
+}
+
+__aicore__ inline uint32_t lesser(uint64_t a, uint32_t b) {
+  return a < b ? static_cast<uint32_t>(a) : b;
+}
+
+constexpr uint32_t kBlockBytes = 32;
+
+// In elements. A copy has at most 4,095 rows, and in UB each starts a block of 32 bytes.
+struct Rows {
+  uint32_t count;
+  uint32_t length;
+  uint64_t gm_pitch;
+  uint32_t ub_pitch;
+};
 
 // Call fetch, use the tile in vector functions, then call release.
 template <typename T>
 class Inbound {
  public:
-  __aicore__ inline void init(AscendC::TPipe& pipe, uint32_t tile) {
-    pipe.InitBuffer(queue_, kBuffers, tile * sizeof(T));
+  __aicore__ inline void init(AscendC::TPipe& pipe, uint32_t tile, uint8_t buffers = kBuffers) {
+    pipe.InitBuffer(queue_, buffers, tile * sizeof(T));
   }
 
   // What follows the `count` elements in UB is garbage.
   __aicore__ inline __ubuf__ T* fetch(GM_ADDR array, uint64_t begin, uint32_t count) {
-    const uint32_t bytes = count * sizeof(T);
-    tile_ = queue_.AllocTensor<uint8_t>();
-    AscendC::DataCopyPad(tile_, gm_bytes(array + begin * sizeof(T), bytes),
-                         AscendC::DataCopyExtParams{1, bytes, 0, 0, 0},
-                         AscendC::DataCopyPadExtParams<uint8_t>{false, 0, 0, 0});
-    queue_.EnQue(tile_);
-    tile_ = queue_.DeQue<uint8_t>();
-    return ub_pointer<T>(tile_);
+    return copy(array + begin * sizeof(T), {1, count * uint32_t{sizeof(T)}, 0, 0, 0}, 0);
+  }
+
+  // Each row is followed by zeros up to a whole 32-bit word, and then by garbage.
+  __aicore__ inline __ubuf__ T* fetch_rows(GM_ADDR array, uint64_t begin, const Rows& rows) {
+    const uint32_t bytes = rows.length * sizeof(T);
+    const int64_t gm_gap = rows.gm_pitch * sizeof(T) - bytes;
+    const int64_t ub_gap = (rows.ub_pitch * sizeof(T) - bytes) / kBlockBytes;
+    return copy(array + begin * sizeof(T),
+                {static_cast<uint16_t>(rows.count), bytes, gm_gap, ub_gap, 0}, (4 - bytes % 4) % 4);
   }
 
   __aicore__ inline void release() { queue_.FreeTensor(tile_); }
 
  private:
+  __aicore__ inline __ubuf__ T* copy(GM_ADDR from, const AscendC::DataCopyExtParams& rows,
+                                     uint8_t zeros) {
+    tile_ = queue_.AllocTensor<uint8_t>();
+    AscendC::DataCopyPad(tile_, gm_bytes(from), rows,
+                         AscendC::DataCopyPadExtParams<uint8_t>{zeros > 0, 0, zeros, 0});
+    queue_.EnQue(tile_);
+    tile_ = queue_.DeQue<uint8_t>();
+    return ub_pointer<T>(tile_);
+  }
+
   AscendC::TQue<AscendC::TPosition::VECIN, 1> queue_;
   AscendC::LocalTensor<uint8_t> tile_;
 };
@@ -62,7 +95,7 @@ class Outbound {
     const uint32_t bytes = count * sizeof(T);
     queue_.EnQue(tile_);
     tile_ = queue_.DeQue<uint8_t>();
-    AscendC::DataCopyPad(gm_bytes(array + begin * sizeof(T), bytes), tile_,
+    AscendC::DataCopyPad(gm_bytes(array + begin * sizeof(T)), tile_,
                          AscendC::DataCopyExtParams{1, bytes, 0, 0, 0});
     queue_.FreeTensor(tile_);
   }

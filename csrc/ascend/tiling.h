@@ -11,8 +11,12 @@ constexpr uint32_t kRegisterBytes = 256;
 constexpr uint8_t kBuffers = 2;
 // With this many SIMT threads each has 64 registers, which 64-bit indices need.
 constexpr uint32_t kThreads = 512;
+// SIMT code takes at least this much of UB as its data cache.
+constexpr uint64_t kSmallestCacheBytes = 32 << 10;
 
 struct Chip {
+  uint64_t ub_bytes_beside_cache() const { return ub_bytes - kSmallestCacheBytes; }
+
   uint64_t cores;
   uint64_t ub_bytes;
 };
@@ -35,6 +39,11 @@ constexpr uint64_t round_up(uint64_t a, uint64_t multiple) {
 // For a SIMT kernel: few enough that a core's start is repaid.
 inline uint32_t cores_for(const Chip& chip, uint64_t elements) {
   return std::clamp<uint64_t>(elements / (8 * kThreads), 1, chip.cores);
+}
+
+// As few cores as finish in the same number of rounds, which leaves each more bandwidth.
+inline uint32_t even_cores(const Chip& chip, uint64_t tasks) {
+  return ceil_div(tasks, ceil_div(tasks, chip.cores));
 }
 
 inline Tiles make_tiles(const Chip& chip, uint64_t count, uint64_t ub_bytes_per_element) {

@@ -45,7 +45,20 @@ Tensor read_tensor(const aclTensor* descriptor, const aclDataType (&accepted)[Si
   return tensor;
 }
 
-void zero_async(uint8_t* data, uint64_t bytes, aclrtStream stream);
+// Places arrays in a workspace, each at the start of a cache line.
+class Layout {
+ public:
+  uint64_t add(uint64_t bytes) {
+    const uint64_t offset = round_up(bytes_, 128);
+    bytes_ = offset + bytes;
+    return offset;
+  }
+
+  uint64_t bytes() const { return bytes_; }
+
+ private:
+  uint64_t bytes_ = 0;
+};
 
 // Calls make_plan(Word()) for the unsigned integer of `bytes` bytes.
 template <typename MakePlan>

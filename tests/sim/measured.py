@@ -79,9 +79,8 @@ def main() -> None:
         program = compile_program("measured_kernels", Path(folder))
         for sample in SAMPLES:
             ours, theirs = modelled_us(program, sample), sample.published_us
-            print(
-                f"| {sample.name} | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} | {sample.use} |"
-            )
+            figures = f"{theirs:.1f} | {ours:.1f} | {ours / theirs:.2f}"
+            print(f"| {sample.name} | {figures} | {sample.use} |")
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ __global__ __vector__ void store_addresses_kernel(GM_ADDR table, Addresses addre
   const auto event = pipe.FetchEventID(AscendC::HardEvent::S_MTE3);
   AscendC::SetFlag<AscendC::HardEvent::S_MTE3>(event);
   AscendC::WaitFlag<AscendC::HardEvent::S_MTE3>(event);
-  AscendC::DataCopyPad(ascend::gm_bytes(table, kBytes), buffer.Get<uint8_t>(),
+  AscendC::DataCopyPad(ascend::gm_bytes(table), buffer.Get<uint8_t>(),
                        AscendC::DataCopyExtParams{1, kBytes, 0, 0, 0});
 }
 

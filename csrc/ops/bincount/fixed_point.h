@@ -1,8 +1,8 @@
 // Sums of floats as 64-bit integers.
 //
-// A bin's scale is the bit pattern of its largest magnitude. Each weight becomes an integer in
-// which that magnitude has `precision` bits. Integers add exactly in any order, so the result is
-// the same on every run, and it does not drift as float32 atomics would.
+// A bin's scale is the exponent field of its largest weight. Each weight becomes an integer in
+// which that one has `precision` bits. Integers add exactly in any order, so the result is the same
+// on every run, and it does not drift as float32 atomics would.
 #pragma once
 
 #include "kernel_operator.h"
@@ -10,7 +10,9 @@
 
 namespace torch_ascend_ops::bincount {
 
-// In a bin whose scale is not finite, the two halves of the sum count the infinities of each sign.
+constexpr int32_t kFractionBits = 23;
+constexpr uint32_t kNotFinite = 255;
+// In a bin of that scale, the halves of the sum count the infinities of each sign. NaN is both.
 constexpr uint64_t kOneNegativeInfinity = uint64_t{1} << 32;
 
 __simt_callee__ inline uint32_t sign_bit(Encoding encoding) {
@@ -21,10 +23,45 @@ __simt_callee__ inline uint32_t infinity_bits(Encoding encoding) {
   return sign_bit(encoding) - (1u << (encoding >> kFractionBitsShift));
 }
 
+// Moves the fields of a half type to where float32 has them. The exponent keeps its own bias.
+__simt_callee__ inline uint32_t spread_fields(uint32_t bits, Encoding encoding) {
+  const uint32_t magnitude = bits & (sign_bit(encoding) - 1);
+  return (bits != magnitude ? 1u << 31 : 0) |
+         (magnitude >= infinity_bits(encoding) ? kNotFinite << kFractionBits : 0) |
+         magnitude << (kFractionBits - (encoding >> kFractionBitsShift));
+}
+
 // Subnormals have the spacing of exponent 1.
-__simt_callee__ inline int32_t exponent_of(uint32_t magnitude, Encoding encoding) {
-  const uint32_t field = magnitude >> (encoding >> kFractionBitsShift);
+__simt_callee__ inline uint32_t scale_of(uint32_t weight) {
+  const uint32_t field = weight << 1 >> (kFractionBits + 1);
   return field == 0 ? 1 : field;
+}
+
+// To nearest, ties upwards.
+__simt_callee__ inline int64_t scale_down(int64_t value, uint32_t shift) {
+  return ((2 * value >> (shift < 63 ? shift : 63)) + 1) >> 1;
+}
+
+__simt_callee__ inline uint64_t to_fixed(uint32_t weight, uint32_t scale, int32_t precision) {
+  const bool negative = static_cast<int32_t>(weight) < 0;
+  const uint32_t magnitude = weight << 1 >> 1;
+  if (scale == kNotFinite) {
+    constexpr uint32_t kInfinity = kNotFinite << kFractionBits;
+    if (magnitude != kInfinity) return magnitude > kInfinity ? kOneNegativeInfinity + 1 : 0;
+    return negative ? kOneNegativeInfinity : 1;
+  }
+  const uint32_t exponent = scale_of(weight);
+  const int64_t significand = magnitude - ((exponent - 1) << kFractionBits);
+  const int64_t fixed =
+      scale_down(significand << (precision - 1 - kFractionBits), scale - exponent);
+  return negative ? -fixed : fixed;
+}
+
+// Adds the sum of a part, whose scale is at most `scale`.
+__simt_callee__ inline uint64_t add_fixed(uint64_t sum, uint32_t scale, uint64_t part,
+                                          uint32_t part_scale) {
+  if (scale == kNotFinite) return part_scale == scale ? sum | part : sum;
+  return sum + scale_down(part, scale - part_scale);
 }
 
 // To nearest, ties to even.
@@ -34,32 +71,17 @@ __simt_callee__ inline uint64_t shift_right_rounding(uint64_t value, int32_t shi
   return (value + (uint64_t{1} << (shift - 1)) - 1 + ((value >> shift) & 1)) >> shift;
 }
 
-__simt_callee__ inline uint64_t to_fixed(uint32_t weight, uint32_t scale, Encoding encoding,
-                                         int32_t precision) {
-  const int32_t fraction_bits = encoding >> kFractionBitsShift;
-  const bool negative = (weight & sign_bit(encoding)) != 0;
-  const uint32_t magnitude = weight & ~sign_bit(encoding);
-  if (scale >= infinity_bits(encoding)) {
-    return magnitude != infinity_bits(encoding) ? 0 : negative ? kOneNegativeInfinity : 1;
-  }
-  const int32_t exponent = exponent_of(magnitude, encoding);
-  const uint64_t significand = magnitude - (static_cast<uint32_t>(exponent - 1) << fraction_bits);
-  const uint64_t fixed = shift_right_rounding(
-      significand, exponent_of(scale, encoding) - exponent - (precision - 1 - fraction_bits));
-  return negative ? 0 - fixed : fixed;
-}
-
 // The bits of the float nearest to `sum`.
 __simt_callee__ inline uint32_t from_fixed(uint64_t sum, uint32_t scale, Encoding encoding,
                                            int32_t precision) {
+  if (sum == 0) return 0;
   const int32_t fraction_bits = encoding >> kFractionBitsShift;
   const uint32_t infinity = infinity_bits(encoding);
-  if (scale >= infinity) {
+  if (scale == kNotFinite) {
     const bool any_negative = sum >= kOneNegativeInfinity;
-    const bool nan = scale > infinity || (any_negative && sum % kOneNegativeInfinity != 0);
+    const bool nan = any_negative && sum % kOneNegativeInfinity != 0;
     return infinity | (nan ? 1u << (fraction_bits - 1) : any_negative ? sign_bit(encoding) : 0);
   }
-  if (sum == 0) return 0;
   const bool negative = static_cast<int64_t>(sum) < 0;
   const uint64_t magnitude = negative ? 0 - sum : sum;
   int32_t top_bit = 0;
@@ -67,7 +89,7 @@ __simt_callee__ inline uint32_t from_fixed(uint64_t sum, uint32_t scale, Encodin
     if (magnitude >> (top_bit + step) != 0) top_bit += step;
   }
   // The exponent of a float whose significand is `magnitude` as it stands.
-  const int32_t unit = exponent_of(scale, encoding) - (precision - 1 - fraction_bits);
+  const int32_t unit = static_cast<int32_t>(scale) - (precision - 1 - fraction_bits);
   const int32_t normalised = unit + top_bit - fraction_bits;
   const int32_t exponent = normalised < 1 ? 1 : normalised;
   // A carry out of the significand lands in the exponent, as it should.

@@ -1,3 +1,6 @@
+// The ids are [slabs, length, inner] and the result is [slabs, bins, inner]. A slot is an element
+// of the result. A core sums a window of consecutive slots in a table in UB, from one part of the
+// ids. If a window has several parts, a later launch merges their tables.
 #pragma once
 
 #include "ascend/tiling.h"
@@ -9,45 +12,57 @@ namespace torch_ascend_ops::bincount {
 using Encoding = uint32_t;
 constexpr Encoding kBytesMask = 0xf;
 constexpr Encoding kSigned = 0x10;
+constexpr Encoding kBool = 0x20;
 constexpr int kFractionBitsShift = 8;  // Above it: the fraction bits of a float type.
 
-// The ids are [slabs, length, inner] and the result is [slabs, bins, inner]. A task is one part of
-// the ids of `group` consecutive slabs.
-struct Tiling {
-  uint64_t slabs;
+// What a table holds. No enum: CANN's own kernels never take one as a template parameter.
+using Sum = uint32_t;
+constexpr Sum kCount = 0;
+constexpr Sum kSum32 = 1;
+constexpr Sum kSum64 = 2;
+constexpr Sum kSumFloat = 3;
+
+// UB has atomics of 32 bits only, so a table is planes of words: low, high and scale.
+template <Sum S>
+constexpr uint32_t kPlanes = S == kSumFloat ? 3
+                             : S == kSum64  ? 2
+                                            : 1;
+
+// The histogram instruction counts this many bins at a time.
+constexpr uint32_t kRegisterBins = 256;
+
+struct Problem {
+  uint64_t ids;
   uint64_t slab_ids;
-  uint64_t inner;
-  uint64_t bins;
-  uint64_t group;
-  uint64_t parts;
-  uint64_t tasks;
-  uint32_t table_slots;  // The size of a task's table in UB, or 0 if it adds straight into GM.
-  uint32_t cores;
+  uint32_t slots;
+  uint32_t slab_slots;
+  uint32_t bins;
+  uint32_t inner;
+  Encoding id_encoding;
+  Encoding weight_encoding;  // 0 without weights.
+  int32_t precision;         // See fixed_point.h.
+  bool ids_are_slots;        // One histogram of 32-bit ids.
+  bool weights_are_words;    // As wide as the table takes them.
 };
 
-constexpr uint32_t kSlotBytes = 8;
+struct Tiling {
+  uint32_t window;  // Slots.
+  uint32_t windows;
+  uint32_t pitch;  // Words between the planes of a table.
+  uint32_t parts;
+  uint32_t partials;  // Tables in the workspace, at most.
+  uint32_t slice;     // Slots that are merged at a time.
+  uint32_t tile;      // Ids in UB at a time.
+  uint32_t cores;
+  bool in_registers;
+  // These are 0 unless the ids are grouped first: see ascend_groups.h.
+  uint32_t groups;
+  uint32_t quota;  // Ids that make a part.
+};
 
-inline Tiling make_tiling(const ascend::Chip& chip, uint64_t slabs, uint64_t length, uint64_t inner,
-                          uint64_t bins) {
-  // SIMT code needs this much of UB for its data cache.
-  constexpr uint64_t kSmallestCacheBytes = 32 << 10;
-  // The runtime adds what the compiler takes for itself, and refuses a launch that does not fit.
-  constexpr uint64_t kHeadroomBytes = 8 << 10;
-  const uint64_t capacity = (chip.ub_bytes - kSmallestCacheBytes - kHeadroomBytes) / kSlotBytes;
-  const uint64_t cores = cores_for(chip, slabs * length * inner);
-
-  Tiling tiling{
-      slabs, length * inner, inner, bins, slabs, cores, cores, 0, static_cast<uint32_t>(cores)};
-  // A table pays only if it gets at least as many ids as it has slots to clear and flush.
-  if (bins * inner <= capacity && length >= bins) {
-    tiling.group = std::min(capacity / (bins * inner), ascend::ceil_div(slabs, cores));
-    const uint64_t groups = ascend::ceil_div(slabs, tiling.group);
-    tiling.parts = std::clamp<uint64_t>(cores / groups, 1, length / bins);
-    tiling.tasks = groups * tiling.parts;
-    tiling.table_slots = ascend::round_up(tiling.group * bins * inner, 32 / kSlotBytes);
-    tiling.cores = std::min(cores, tiling.tasks);
-  }
-  return tiling;
-}
+// Byte offsets in the workspace, which starts with the partial tables.
+struct Offsets {
+  uint64_t weights, slots, directory, totals, window_parts, jobs;
+};
 
 }  // namespace torch_ascend_ops::bincount

@@ -106,17 +106,21 @@ void gather(Type type, Register& to, const Register& table, const Register& indi
 
 void deinterleave(Type type, Register& even, Register& odd, const Register& first,
                   const Register& second) {
-  if (type != Type::kU8 || &even == &odd)
+  if (size_of(type) > 4 || &even == &odd)
     fault("illegal DeInterleave, or one that is not simulated");
   even.ready = odd.ready = execute(cost::kDeinterleave, std::max(first.ready, second.ready));
-  const WordLanes<uint8_t> sources[] = {WordLanes<uint8_t>(first), WordLanes<uint8_t>(second)};
-  for (Register* const to : {&even, &odd}) {
-    for (int i = 0; i < kRegisterBytes; ++i) {
-      const int from = 2 * i + (to == &odd);
-      to->bytes[i] = sources[from / kRegisterBytes].values[from % kRegisterBytes];
-      to->garbage[i] = sources[from / kRegisterBytes].garbage[from % kRegisterBytes];
+  with_word(type, [&]<typename Word>() {
+    const WordLanes<Word> sources[] = {WordLanes<Word>(first), WordLanes<Word>(second)};
+    for (Register* const to : {&even, &odd}) {
+      WordLanes<Word> result;
+      for (int i = 0; i < result.kCount; ++i) {
+        const int from = 2 * i + (to == &odd);
+        const auto& source = sources[from / result.kCount];
+        result.set(i, source.values[from % result.kCount], source.garbage[from % result.kCount]);
+      }
+      result.write_to(*to);
     }
-  }
+  });
 }
 
 void unpack(Type from_type, bool upper, Register& to, const Register& from) {
