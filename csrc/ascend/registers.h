@@ -79,4 +79,20 @@ __simd_callee__ inline void store(__ubuf__ T* to, Reg::RegTensor<Wide>& from, Re
   }
 }
 
+__simd_vf__ inline void fill_registers(__ubuf__ uint32_t* words, uint32_t value, uint32_t count,
+                                       uint16_t steps) {
+  Words values;
+  Reg::Duplicate(values, value);
+  for (uint16_t i = 0; i < steps; ++i) {
+    Reg::MaskReg mask = Reg::UpdateMask<uint32_t>(count);
+    Reg::StoreAlign(words + i * kLanes<uint32_t>, values, mask);
+  }
+}
+
+// The buffer must have room for whole registers.
+__aicore__ inline void fill_words(__ubuf__ uint32_t* words, uint32_t count, uint32_t value = 0) {
+  const uint16_t steps = (count + kLanes<uint32_t> - 1) / kLanes<uint32_t>;
+  asc_vf_call<fill_registers>(words, value, count, steps);
+}
+
 }  // namespace torch_ascend_ops::ascend

@@ -50,7 +50,7 @@ __global__ __vector__ void bins_kernel(GM_ADDR out, GM_ADDR ids, Encoding encodi
   ascend::Inbound<uint8_t> input;
   input.init(pipe, tiles.tile * bytes);
   const auto per_thread = ascend::allocate<uint64_t>(pipe, kThreads);
-  asc_vf_call<clear>(dim3(kThreads), (__ubuf__ uint32_t*)per_thread, 2 * kThreads);
+  ascend::fill_words((__ubuf__ uint32_t*)per_thread, 2 * kThreads);
   for (ascend::TileCursor at(tiles); at.count > 0; at.advance()) {
     asc_vf_call<find_largest>(dim3(kThreads), per_thread,
                               input.fetch(ids, at.begin * bytes, at.count * bytes), encoding,

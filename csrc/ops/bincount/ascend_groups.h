@@ -13,7 +13,7 @@ constexpr uint32_t kLengthBits = 16;
 constexpr uint32_t kJobWords = 3;
 // The counters of a core: lengths, starts and totals by group, then a cursor.
 constexpr uint32_t kStarts = kThreads, kTotals = 2 * kThreads, kCursor = 3 * kThreads;
-constexpr uint32_t kCounterWords = kCursor + 8;
+constexpr uint32_t kCounterWords = kCursor + ascend::kLanes<uint32_t>;
 
 // A rank is an id's group, above its place in that segment.
 __simt_vf__ __launch_bounds__(kThreads) inline void rank_slots(__ubuf__ uint32_t* ranks,
@@ -98,7 +98,7 @@ __global__ __vector__ void group_kernel(GM_ADDR workspace, GM_ADDR ids, GM_ADDR 
   if constexpr (S != kCount) words.init(pipe, tiling.tile);
   const auto ranks = ascend::allocate<uint32_t>(pipe, tiling.tile);
   const auto counters = ascend::allocate<uint32_t>(pipe, kCounterWords);
-  asc_vf_call<clear>(dim3(kThreads), counters, kCounterWords);
+  ascend::fill_words(counters, kCounterWords);
 
   const uint32_t core = AscendC::GetBlockIdx(), cores = AscendC::GetBlockNum();
   const auto directory = (__gm__ uint32_t*)(workspace + offsets.directory);
@@ -129,9 +129,9 @@ __global__ __vector__ void jobs_kernel(GM_ADDR workspace, uint32_t count, Tiling
   AscendC::TPipe pipe;
   ascend::Inbound<uint32_t> totals;
   totals.init(pipe, count, 1);
-  const auto cursor = ascend::allocate<uint32_t>(pipe, 1);
+  const auto cursor = ascend::allocate<uint32_t>(pipe, ascend::kLanes<uint32_t>);
   const auto jobs = (__gm__ uint32_t*)(workspace + offsets.jobs);
-  asc_vf_call<clear>(dim3(kThreads), cursor, 1u);
+  ascend::fill_words(cursor, 1);
   asc_vf_call<list_jobs>(
       dim3(tiling.windows), jobs, (__gm__ uint32_t*)(workspace + offsets.window_parts), cursor,
       totals.fetch(workspace + offsets.totals, 0, count), count, tiling.groups, tiling.quota);
@@ -139,15 +139,18 @@ __global__ __vector__ void jobs_kernel(GM_ADDR workspace, uint32_t count, Tiling
   asc_vf_call<end_jobs>(dim3(kThreads), jobs, cursor, tiling.partials);
 }
 
+// Reading GM is a matter of waiting, so more threads do it.
+constexpr uint32_t kReadingThreads = 1024;
+
 // Each warp takes one segment at a time, from every `step`th tile. `directory` starts at a group.
 template <Sum S, Pass P>
-__simt_vf__ __launch_bounds__(kThreads) inline void add_segments(
+__simt_vf__ __launch_bounds__(kReadingThreads) inline void add_segments(
     __ubuf__ uint32_t* table, uint32_t pitch, uint32_t first_slot, uint32_t window,
     int32_t precision, __gm__ uint32_t* slots, __gm__ Word<S>* words, __gm__ uint32_t* directory,
     uint32_t groups, uint32_t tile_ids, uint32_t first_tile, uint32_t end_tile, uint32_t step) {
   constexpr uint32_t kWarp = 32;
   for (uint32_t tile = first_tile + threadIdx.x / kWarp * step; tile < end_tile;
-       tile += kThreads / kWarp * step) {
+       tile += kReadingThreads / kWarp * step) {
     const uint32_t entry = directory[tile * groups];
     const uint32_t begin = tile * tile_ids + (entry >> kLengthBits);
     const uint32_t end = begin + entry % (1 << kLengthBits);

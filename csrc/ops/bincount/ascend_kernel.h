@@ -50,10 +50,10 @@ class TableFiller {
     begin_ = first_slot / problem_.slab_slots * problem_.slab_ids;
     end_ = ((first_slot + slots - 1) / problem_.slab_slots + 1) * problem_.slab_ids;
 
-    asc_vf_call<clear>(dim3(kThreads), table, kPlanes<S> * tiling_.pitch);
+    ascend::fill_words(table, kPlanes<S> * tiling_.pitch);
     if constexpr (S == kSumFloat) {
       run<kFindScales>(job);
-      asc_vf_call<clear>(dim3(kThreads), table, tiling_.pitch);
+      ascend::fill_words(table, tiling_.pitch);
     }
     run<kAdd>(job);
   }
@@ -75,7 +75,7 @@ class TableFiller {
   __aicore__ inline void run_on_segments(const Job& job) {
     const auto directory = (__gm__ uint32_t*)(workspace_ + offsets_.directory);
     asc_vf_call<add_segments<S, P>>(
-        dim3(kThreads), table, tiling_.pitch, first_slot, slots, problem_.precision,
+        dim3(kReadingThreads), table, tiling_.pitch, first_slot, slots, problem_.precision,
         (__gm__ uint32_t*)(workspace_ + offsets_.slots),
         (__gm__ Word<S>*)(workspace_ + offsets_.weights), directory + job.window % tiling_.groups,
         tiling_.groups, tiling_.tile, static_cast<uint32_t>(begin_) / tiling_.tile + job.part,

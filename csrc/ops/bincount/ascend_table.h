@@ -1,6 +1,7 @@
 // A table of sums in UB. Only integer atomics change it, so every result is deterministic.
 #pragma once
 
+#include "ascend/registers.h"
 #include "ops/bincount/ascend_reader.h"
 #include "simt_api/device_atomic_functions.h"
 
@@ -41,11 +42,6 @@ __simt_vf__ __launch_bounds__(kThreads) inline void add_tile(
   }
 }
 
-__simt_vf__ __launch_bounds__(kThreads) inline void clear(__ubuf__ uint32_t* words,
-                                                          uint32_t count) {
-  for (uint32_t i = threadIdx.x; i < count; i += kThreads) words[i] = 0;
-}
-
 __simt_vf__ __launch_bounds__(kThreads) inline void note_scales(__ubuf__ uint32_t* table,
                                                                 uint32_t pitch) {
   for (uint32_t i = threadIdx.x; i < pitch; i += kThreads) table[i] = table[2 * pitch + i];
@@ -65,15 +61,15 @@ __simt_vf__ __launch_bounds__(kThreads) inline void write_result(
   const uint32_t step = kPlanes<S> * pitch, end = parts * step;
   for (uint32_t i = threadIdx.x; i < slots; i += kThreads) {
     uint32_t scale = 0;
-    if constexpr (S == kSumFloat) {
-      for (uint32_t at = i + 2 * pitch; at < end; at += step)
-        if (tables[at] > scale) scale = tables[at];
-    }
     uint64_t sum = 0;
     for (uint32_t at = i; at < end; at += step) {
       uint64_t part = tables[at];
       if constexpr (kPlanes<S> > 1) part |= static_cast<uint64_t>(tables[at + pitch]) << 32;
-      sum = S == kSumFloat ? add_fixed(sum, scale, part, tables[at + 2 * pitch]) : sum + part;
+      if constexpr (S == kSumFloat) {
+        add_fixed(sum, scale, part, tables[at + 2 * pitch]);
+      } else {
+        sum += part;
+      }
     }
     if constexpr (S == kSumFloat) sum = from_fixed(sum, scale, encoding, precision);
 

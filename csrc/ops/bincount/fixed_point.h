@@ -51,17 +51,25 @@ __simt_callee__ inline uint64_t to_fixed(uint32_t weight, uint32_t scale, int32_
     return negative ? kOneNegativeInfinity : 1;
   }
   const uint32_t exponent = scale_of(weight);
-  const int64_t significand = magnitude - ((exponent - 1) << kFractionBits);
-  const int64_t fixed =
-      scale_down(significand << (precision - 1 - kFractionBits), scale - exponent);
-  return negative ? -fixed : fixed;
+  int32_t significand = magnitude - ((exponent - 1) << kFractionBits);
+  int32_t shift = precision - 1 - kFractionBits - (scale - exponent);
+  if (shift < 0) {
+    significand = scale_down(significand, -shift);
+    shift = 0;
+  }
+  return static_cast<uint64_t>(negative ? -significand : significand) << shift;
 }
 
-// Adds the sum of a part, whose scale is at most `scale`.
-__simt_callee__ inline uint64_t add_fixed(uint64_t sum, uint32_t scale, uint64_t part,
-                                          uint32_t part_scale) {
-  if (scale == kNotFinite) return part_scale == scale ? sum | part : sum;
-  return sum + scale_down(part, scale - part_scale);
+// Adds the sum of a part, at the larger of the two scales.
+__simt_callee__ inline void add_fixed(uint64_t& sum, uint32_t& scale, uint64_t part,
+                                      uint32_t part_scale) {
+  if (part_scale > scale) {
+    sum = part_scale == kNotFinite ? 0 : scale_down(sum, part_scale - scale);
+    scale = part_scale;
+  } else if (part_scale < scale) {
+    part = scale == kNotFinite ? 0 : scale_down(part, scale - part_scale);
+  }
+  sum = scale == kNotFinite ? sum | part : sum + part;
 }
 
 // To nearest, ties to even.

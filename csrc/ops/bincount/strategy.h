@@ -74,10 +74,10 @@ inline void split_for_atomics(Tiling& tiling, const Problem& problem, uint64_t c
 
   // A partial table must not be much larger than the ids that it stands for.
   const uint64_t useful = std::min({cores / windows, 2 * ids / window, ids / kSmallestTile});
-  tiling.parts = std::max(
-      {uint64_t{1}, ceil_div(ids, kLargestPart), ids * planes > kAtomicsPerLaunch ? useful : 0});
+  tiling.parts =
+      std::max({uint64_t{1}, ceil_div(ids, kLargestPart), ids > kAtomicsPerLaunch ? useful : 0});
   // Cores that are left share the window: they skip an id much faster than they add it.
-  constexpr uint64_t kSmallestShare = 256;
+  constexpr uint64_t kSmallestShare = 512;
   const uint64_t work = ids * planes / tiling.parts + window / 4;
   const uint64_t sharing = std::min(cores / windows / tiling.parts, work / kSmallestShare);
   tiling.window = ceil_div(window, std::max<uint64_t>(sharing, 1));
@@ -85,10 +85,10 @@ inline void split_for_atomics(Tiling& tiling, const Problem& problem, uint64_t c
 
 inline Tiling make_tiling(const ascend::Chip& chip, const Problem& problem,
                           const Footprint& needs) {
-  constexpr uint64_t kLineWords = 32;
+  constexpr uint64_t kLineWords = 32, kRegisterWords = 64;
   const uint64_t ub_bytes = chip.ub_bytes_beside_cache();
-  const uint64_t capacity =
-      (ub_bytes - kSmallestTile * needs.id_bytes) / needs.slot_bytes / kLineWords * kLineWords;
+  const uint64_t capacity = (ub_bytes - kSmallestTile * needs.id_bytes) / needs.slot_bytes /
+                            kRegisterWords * kRegisterWords;
 
   Tiling tiling{};
   if (!split_for_registers(tiling, problem, chip.cores) &&
@@ -96,7 +96,7 @@ inline Tiling make_tiling(const ascend::Chip& chip, const Problem& problem,
     split_for_atomics(tiling, problem, chip.cores, capacity, needs.slot_bytes / sizeof(uint32_t));
   }
   tiling.windows = ceil_div(problem.slots, tiling.window);
-  tiling.pitch = round_up(tiling.window, tiling.in_registers ? kRegisterBins : kLineWords);
+  tiling.pitch = round_up(tiling.window, tiling.in_registers ? kRegisterBins : kRegisterWords);
   tiling.tile = tiling.groups > 0
                     ? tile_in(ub_bytes - needs.grouping_bytes, needs.grouping_id_bytes)
                     : tile_in(ub_bytes - tiling.pitch * needs.slot_bytes, needs.id_bytes);
