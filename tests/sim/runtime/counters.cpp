@@ -1,4 +1,5 @@
 // Named counters and settings, and the C functions through which Python reaches them.
+#include <cmath>
 #include <map>
 #include <mutex>
 #include <string>
@@ -28,6 +29,10 @@ Tables& tables() {
 void sim::count(const char* counter, int64_t amount) {
   const std::lock_guard lock(tables().mutex);
   tables().counters[counter] += amount;
+}
+
+void sim::count_time(double ns) {
+  count("modelled_ns", std::llround(ns));
 }
 
 int64_t sim::setting(const char* name) {

@@ -29,6 +29,9 @@ void run_ahead(aclrtStream stream);
 // Counts a blocking copy as a wait, or fails it if the wait just before it failed.
 aclError begin_blocking_copy();
 
+// Adds to modelled_ns. Call it from the queued work, so that a captured task counts at each replay.
+void count_time(double ns);
+
 // Makes memory reachable by kernels until `owner` withdraws it.
 void expose(const void* owner, Range range);
 void withdraw(const void* owner);

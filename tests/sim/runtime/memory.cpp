@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "costs.h"
 #include "internal.h"
 
 namespace {
@@ -237,7 +238,11 @@ aclError aclrtMemcpyAsync(void* to, size_t capacity, const void* from, size_t si
     if (sim::is_captured(stream) && (is_pageable(to, size) || is_pageable(from, size))) {
       throw sim::Refusal(ACL_ERROR_RT_PARAM_INVALID, "a captured copy needs pinned host memory");
     }
-    sim::enqueue(stream, [=] { std::memmove(to, from, size); });
+    sim::enqueue(stream, [=] {
+      std::memmove(to, from, size);
+      sim::count_time(kind == ACL_MEMCPY_DEVICE_TO_DEVICE ? sim::cost::device_copy_ns(size)
+                                                          : sim::cost::host_copy_ns(size));
+    });
   });
 }
 
@@ -246,6 +251,9 @@ aclError aclrtMemsetAsync(void* to, size_t capacity, int32_t value, size_t size,
   if (size == 0) return ACL_SUCCESS;
   return sim::guarded(ACL_ERROR_INVALID_PARAM, [&] {
     check_destination(to, capacity, size, true);
-    sim::enqueue(stream, [=] { std::memset(to, value, size); });
+    sim::enqueue(stream, [=] {
+      std::memset(to, value, size);
+      sim::count_time(sim::cost::host_copy_ns(size));  // CANN 9.1 copies the fill from the host.
+    });
   });
 }

@@ -31,6 +31,7 @@ void copy(const aclTensor& to, const aclTensor& from) {
       sim::store(to.dtype, target.next(), sim::load(from.dtype, source.next()));
     }
   }
+  sim::count_copy(to, from);
 }
 
 void join(const aclTensor& out, const aclTensor& real, const aclTensor& imaginary) {

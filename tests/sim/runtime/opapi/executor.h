@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "costs.h"
 #include "internal.h"
 #include "nnopbase/descriptors.h"
 
@@ -18,6 +19,12 @@ inline aclnnStatus plan(uint64_t* workspace_size, aclOpExecutor** executor, Work
   *workspace_size = 0;
   *executor = reinterpret_cast<aclOpExecutor*>(new Work(std::move(work)));
   return ACL_SUCCESS;
+}
+
+// A copy that may convert or rearrange takes as long as a plain one that moves as many bytes.
+inline void count_copy(const aclTensor& to, const aclTensor& from) {
+  const int64_t moved = product(to.shape) * (element_size(to.dtype) + element_size(from.dtype));
+  count_time(cost::device_copy_ns(moved / 2));
 }
 
 inline aclnnStatus launch(aclOpExecutor* executor, aclrtStream stream) {

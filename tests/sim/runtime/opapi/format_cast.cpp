@@ -43,6 +43,7 @@ void cast(const aclTensor& from, const aclTensor& to) {
     std::byte* const element = cursor.next();
     std::memcpy(to_fractal ? tiled : element, to_fractal ? element : tiled, size);
   }
+  sim::count_copy(to, from);
 }
 
 aclnnStatus check(const aclTensor& from, bool to_fractal) {
