@@ -1,10 +1,14 @@
 import importlib.util
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
 from torch_ascend_ops._diagnostics import ascend950_obstacle, report
+
+SIMULATED = importlib.util.find_spec("ascend_sim") is not None
 
 settings.register_profile(
     "seeded",
@@ -35,8 +39,39 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("npu") and (obstacle := ascend950_obstacle()):
         give_up = pytest.fail if item.config.getoption("--require-npu") else pytest.skip
         give_up(f"needs an Ascend950 or tests/sim/run.py: {obstacle}")
-    if item.get_closest_marker("sim") and not importlib.util.find_spec("ascend_sim"):
+    if item.get_closest_marker("sim") and not SIMULATED:
         pytest.skip("needs the simulator, but the device is real")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A device test must launch one of our kernels, or it could pass on the CPU fallback alone.
+
+    Those marked `sim` test the simulator, or read its counters themselves.
+    """
+    if not SIMULATED or not item.get_closest_marker("npu") or item.get_closest_marker("sim"):
+        return (yield)
+    with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        made_by_a_child = Path(folder, "launched")
+        patch.setenv("ASCEND_SIM_LAUNCH_FILE", str(made_by_a_child))
+        before = launches()
+        result = yield
+        launched = launches() > before or made_by_a_child.exists()
+    if any(applies(mark, item) for mark in item.iter_markers("no_launch")):
+        assert not launched, "A kernel ran on the device, but the test is marked no_launch."
+    else:
+        assert launched, "No kernel ran on the device. If that is meant, mark the test no_launch."
+    return result
+
+
+def applies(mark, item):
+    """`no_launch(reason, dtype=[a, b])` marks only the cases whose `dtype` is a or b."""
+    return all(item.callspec.params[name] in values for name, values in mark.kwargs.items())
+
+
+def launches():
+    torch.npu.synchronize()
+    return importlib.import_module("ascend_sim").counters()["launches"]
 
 
 @pytest.fixture(params=["cpu", pytest.param("npu", marks=pytest.mark.npu)])

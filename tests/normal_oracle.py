@@ -6,6 +6,7 @@ Each oracle gives:
     FLOAT32_BITS    the bit patterns of its domain, as int32
     exact(x)        value and slope in float64, which is exact for any narrower dtype
     precise(x)      the same for one number, in mpmath
+    curvature(y, s) the second derivative, from the value and the slope
     from_p(p)       an input for each probability
     probes(count)   float64 inputs from each region in which the error behaves differently
 """
@@ -44,6 +45,10 @@ class Ndtri:
         y = mp.mpf(float(special.ndtri(tail)))
         y -= (mp.ncdf(y) - tail) / mp.npdf(y)
         return y if p < 0.5 else -y, 1 / mp.npdf(y)
+
+    @staticmethod
+    def curvature(y, slope):
+        return y * slope**2
 
     @staticmethod
     def probes(count):
@@ -99,6 +104,10 @@ class NdtriExp:
             y -= (mp.log(ratio) - y**2 / 2 - mp.log(2 * mp.pi) / 2 - log_tail) * ratio
         y = -y if upper else y
         return y, slope(y)
+
+    @staticmethod
+    def curvature(y, slope):
+        return slope * (1 + y * slope)
 
     @staticmethod
     def probes(count):

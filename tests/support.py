@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import strategies as st
+from torch.autograd import forward_ad
 
 ROOT = Path(__file__).parent.parent
 
@@ -29,6 +31,11 @@ shapes = st.one_of(
     st.tuples(st.integers(1, 5), st.integers(1, 70), st.integers(1, 300)),
     st.tuples(st.integers(1, 4), st.integers(2_000, 9_000)),
 ).map(tuple)
+
+
+def falls_back(**parameters):
+    """Marks the cases whose dtype has no NPU kernel. There they test the way through the CPU."""
+    return pytest.mark.no_launch("the dtype has no NPU kernel", **parameters)
 
 
 @st.composite
@@ -104,9 +111,37 @@ def gradient(op, grad, x):
 
 
 def check_derivatives(function, inputs, **options):
-    """First and second derivatives, in both modes, against finite differences."""
+    """First and second derivatives, in both modes, against finite differences.
+
+    Those need float64, which has no NPU kernel. So a device needs `check_derivatives_against`.
+    """
     assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True, **options)
     assert torch.autograd.gradgradcheck(function, inputs, check_fwd_over_rev=True, **options)
+
+
+def derivatives(function, x, upstream, tangent):
+    """The first and second derivatives along two directions, each in both modes."""
+    x = x.detach().requires_grad_()
+    with forward_ad.dual_level():
+        result = function(forward_ad.make_dual(x, tangent))
+        forward = forward_ad.unpack_dual(result).tangent
+        (first,) = torch.autograd.grad(result, x, upstream, create_graph=True)
+        reverse, forward_over_reverse = forward_ad.unpack_dual(first)
+    (reverse_over_reverse,) = torch.autograd.grad(reverse, x, tangent)
+    return forward, reverse, forward_over_reverse, reverse_over_reverse
+
+
+def check_derivatives_against(stock, function, x):
+    """Compare with the same maths in stock operators, in float64 on the CPU.
+
+    `x` holds small whole numbers, as do the directions, so that no dtype rounds.
+    """
+    doubles = x.cpu().double()
+    inputs = [doubles, *(torch.randint_like(like, 1, 3) for like in (stock(doubles), doubles))]
+    actual = derivatives(function, *(tensor.to(x.dtype).to(x.device) for tensor in inputs))
+    for ours, wanted in zip(actual, derivatives(stock, *inputs), strict=True):
+        assert (ours.device, ours.dtype) == (x.device, x.dtype)
+        assert ours.tolist() == wanted.tolist()
 
 
 @contextmanager

@@ -12,7 +12,9 @@ from support import (
     INTEGERS,
     assert_identical,
     check_derivatives,
+    check_derivatives_against,
     every_value,
+    falls_back,
     random_bits,
     round_to,
     seeds,
@@ -26,6 +28,9 @@ import torch_ascend_ops as ops
 pytestmark = pytest.mark.operator
 
 DTYPES = [*INTEGERS, *FLOATS, torch.complex64, torch.complex128]
+NPU_DTYPES = [torch.int32, torch.int64, *HALVES, torch.float32]
+
+some_fall_back = falls_back(dtype=set(DTYPES) - set(NPU_DTYPES))
 
 
 def expected_sum(tensors):
@@ -59,12 +64,14 @@ def random_values(rng, count, dtype):
         (torch.uint8, [200, 100], 44),
     ],
 )
+@some_fall_back
 def test_known_values(device, dtype, values, total, length):
     tensors = [torch.full((length,), value, dtype=dtype, device=device) for value in values]
     assert_identical(ops.add_n(tensors), torch.full((length,), total, dtype=dtype))
 
 
 @pytest.mark.parametrize("dtype", [*HALVES, torch.int16, torch.uint16], ids=str)
+@some_fall_back
 def test_every_16_bit_input(device, dtype):
     values = every_value(torch.int16)
     orders = [values, values[torch.randperm(2**16)], values.roll(1)]
@@ -75,6 +82,7 @@ def test_every_16_bit_input(device, dtype):
 
 @pytest.mark.parametrize("count", [7, 8, 9, 16, 17, 1000])
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
+@some_fall_back
 def test_many_inputs(device, dtype, count):
     values = random_values(np.random.default_rng(count), count * 4133, dtype)
     tensors = values.to(device).view(count, -1).unbind()
@@ -111,14 +119,24 @@ def test_lazily_conjugated_and_negated_views(device):
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128], ids=str)
-def test_derivatives_match_finite_differences(device, dtype):
-    a, b, constant = torch.randn(3, 2, 3, dtype=dtype, device=device)
+def test_derivatives_match_finite_differences(dtype):
+    a, b, constant = torch.randn(3, 2, 3, dtype=dtype)
 
     def function(a, b):
         return ops.add_n([a, constant, b, a]) ** 2
 
     inputs = (a.clone().requires_grad_(), b.clone().requires_grad_())
     check_derivatives(function, inputs)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@some_fall_back
+def test_derivatives_match_those_of_a_stock_sum(device, dtype):
+    def squared(add):
+        return lambda x: add([x[0], torch.ones_like(x[0]), x[1], x[0]]) ** 2
+
+    x = torch.randint(-3, 4, (2, 5, 31)).to(dtype).to(device)
+    check_derivatives_against(squared(sum), squared(ops.add_n), x)
 
 
 def test_each_input_gets_its_own_copy_of_the_upstream_gradient(device):

@@ -11,7 +11,9 @@ from support import (
     SIGNED,
     assert_identical,
     check_derivatives,
+    check_derivatives_against,
     every_value,
+    falls_back,
     random_bits,
     round_to,
     run_python,
@@ -72,6 +74,7 @@ def random_weights(rng, count, dtype):
     ],
 )
 @pytest.mark.parametrize("bincount", [ops.bincount, torch.ops.torch_ascend_ops.bincount])
+@pytest.mark.no_launch("the result is empty", expected=[[]])
 def test_known_counts(device, bincount, ids, options, expected):
     result = bincount(torch.tensor(ids, dtype=torch.int64, device=device), **options)
     assert_identical(result, torch.tensor(expected, dtype=torch.int64))
@@ -261,6 +264,7 @@ def test_many_bins_and_few_ids_need_little_scratch_memory():
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize("id_dtype", [torch.int8, torch.int64, torch.uint64], ids=str)
+@falls_back(dtype=[torch.float64])
 def test_a_weight_gets_the_gradient_of_its_bin(device, id_dtype, dtype):
     ids = torch.tensor([2, -1, 0, 3, 2, -100]).to(id_dtype).to(device)
     weights = torch.ones(6, dtype=dtype, device=device, requires_grad=True)
@@ -288,11 +292,41 @@ def test_the_gradient_of_large_strided_inputs(device, shape, dim):
 @pytest.mark.parametrize(
     ("shape", "dim"), [((), None), ((), 0), ((0,), 0), *[((2, 3, 2), d) for d in (None, 0, 1, -1)]]
 )
-def test_derivatives_match_finite_differences(device, shape, dim, size):
-    ids = torch.randint(0 if size is None else -1, 5, shape, device=device)
-    weights = torch.randn(shape, dtype=torch.float64, device=device, requires_grad=True)
+def test_derivatives_match_finite_differences(shape, dim, size):
+    ids = torch.randint(0 if size is None else -1, 5, shape)
+    weights = torch.randn(shape, dtype=torch.float64, requires_grad=True)
 
     def function(weights):
         return ops.bincount(ids, weights, size=size, dim=dim) ** 2
 
     check_derivatives(function, weights)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("dim", [None, 0, 1, -1])
+@pytest.mark.parametrize("size", [None, 3])
+@falls_back(dtype=[torch.float64], size=[3])  # Without a size, a kernel finds it.
+def test_derivatives_match_those_of_scatter_add(device, size, dim, dtype):
+    ids = torch.randint(0 if size is None else -1, 5, (2, 3, 2))
+    bins = size or int(ids.max()) + 1
+
+    def stock(weights):
+        index, addends = (ids.flatten(), weights.flatten()) if dim is None else (ids, weights)
+        shape = list(index.shape)
+        shape[dim or 0] = bins
+        kept = addends * (index == index % bins)
+        return weights.new_zeros(shape).scatter_add(dim or 0, index % bins, kept) ** 2
+
+    def ours(weights):
+        return ops.bincount(ids.to(device), weights, size=size, dim=dim) ** 2
+
+    check_derivatives_against(stock, ours, torch.randint(-3, 4, ids.shape).to(dtype).to(device))
+
+
+@pytest.mark.parametrize(("shape", "size"), [((), 3), ((0,), 3), ((0,), None), ((4,), 0)])
+@pytest.mark.no_launch("the result is empty", size=[None, 0])
+def test_the_gradient_of_one_id_no_ids_or_no_bins(device, shape, size):
+    weights = torch.ones(shape, device=device, requires_grad=True)
+    result = ops.bincount(torch.full(shape, 2, device=device), weights, size=size)
+    result.backward(torch.arange(len(result), device=device).float())
+    assert_identical(weights.grad, torch.full(shape, 2.0 if size else 0.0))

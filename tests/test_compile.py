@@ -3,7 +3,7 @@
 import pytest
 import torch
 from calls import STATIC, make_floats, make_ids
-from support import assert_identical
+from support import assert_identical, falls_back
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 
 import torch_ascend_ops as ops
@@ -47,6 +47,7 @@ def test_a_saved_export_gives_the_eager_results(device, tmp_path):
 
 
 @pytest.mark.parametrize("name", STATIC)
+@falls_back(name=["ndtri of integers"])
 def test_tracers_see_through_the_python_functions(device, name):
     op, make = STATIC[name]
     tensor = make((3, 4), device)
@@ -95,6 +96,7 @@ def test_a_search_compiles_once_for_all_sizes_and_k(device):
             torch.testing.assert_close(compiled(*inputs), search(*inputs))
 
 
+@pytest.mark.no_launch("it only traces")
 def test_only_an_int_size_gives_a_static_shape(device):
     inputs = make_ids((4, 5), device), make_floats((4, 5), device), torch.tensor(3)
     program = torch.export.export(AllOperators(), inputs)

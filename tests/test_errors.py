@@ -108,6 +108,7 @@ VALUE_ERRORS = {
 @pytest.mark.parametrize("columns", [0, 3])
 @pytest.mark.parametrize("kind", ["real", "meta", "fake"])
 @pytest.mark.parametrize("message", TYPE_ERRORS | VALUE_ERRORS)
+@pytest.mark.no_launch("the call is refused")
 def test_bad_arguments(device, message, kind, columns):
     error = TypeError if message in TYPE_ERRORS else ValueError
     with FakeTensorMode() if kind == "fake" else nullcontext():
@@ -117,6 +118,7 @@ def test_bad_arguments(device, message, kind, columns):
 
 
 @pytest.mark.parametrize("mode", [nullcontext, FakeTensorMode, torch.inference_mode])
+@pytest.mark.no_launch("the call is refused")
 def test_a_mix_of_devices(device, mode):
     with mode():
         here, there = (torch.zeros((), dtype=torch.int64, device=d) for d in (device, "meta"))
@@ -132,6 +134,7 @@ def test_a_mix_of_devices(device, mode):
             ops.hamming_topk(here.view(1, 1), there.view(1, 1), 1)
 
 
+@pytest.mark.no_launch("the call is refused")
 def test_a_negative_size_tensor(device):
     with pytest.raises(ValueError, match="bincount: size is -2"):
         ops.bincount(torch.tensor([0], device=device), size=torch.tensor(-2, device=device))

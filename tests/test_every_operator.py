@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 import torch
 from calls import ELEMENTWISE, STATIC, make_floats, make_ids
-from support import assert_identical, threads
+from support import assert_identical, falls_back, threads
 from torch._subclasses import FakeTensorMode
 
 import torch_ascend_ops as ops
@@ -15,6 +15,7 @@ raw = torch.ops.torch_ascend_ops
 
 
 @pytest.mark.parametrize("name", STATIC)
+@falls_back(name=["ndtri of integers"])
 def test_inputs_are_neither_changed_nor_aliased(device, name):
     op, make = STATIC[name]
     tensor = make((100,), device)
@@ -36,6 +37,7 @@ def test_the_number_of_threads_changes_no_bit(name):
 
 
 @pytest.mark.parametrize("name", STATIC)
+@falls_back(name=["ndtri of integers"])
 def test_more_than_64_dimensions(device, name):
     op, make = STATIC[name]
     flat = make((6,), device)
@@ -43,6 +45,7 @@ def test_more_than_64_dimensions(device, name):
 
 
 @pytest.mark.parametrize("name", ELEMENTWISE)
+@falls_back(name=["ndtri of integers"])
 def test_the_memory_format_is_kept(device, name):
     op, make = ELEMENTWISE[name]
     channels_last = make((2, 4, 5, 3), device).permute(0, 3, 1, 2)
@@ -80,6 +83,12 @@ def test_subclasses_and_modes_see_the_call():
 
 @pytest.mark.parametrize("shape", [(), (0,), (3, 0), (2, 3, 4)])
 @pytest.mark.parametrize("name", STATIC)
+@falls_back(name=["ndtri of integers"])
+@pytest.mark.no_launch(
+    "the result is empty",
+    shape=[(0,), (3, 0)],
+    name=[*ELEMENTWISE, "pack_bits", "hamming_distance"],
+)
 def test_meta_and_fake_results_match_real_ones(device, name, shape):
     op, make = STATIC[name]
     tensor = make(shape, device).transpose(0, -1)

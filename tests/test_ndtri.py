@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 from normal_oracle import Ndtri, assert_within_bounds, exact, largest_errors
-from support import FLOATS, assert_identical, gradient
+from support import FLOATS, assert_identical, falls_back, gradient
 
 import torch_ascend_ops as ops
 
@@ -18,12 +18,14 @@ pytestmark = pytest.mark.operator
         (torch.float64, 1e-17, -8.4937932241, 1e-10),
     ],
 )
+@falls_back(dtype=[torch.float64])
 def test_known_values(device, dtype, p, expected, tolerance):
     result = ops.ndtri(torch.tensor(p, dtype=dtype, device=device))
     assert result.item() == pytest.approx(expected, abs=tolerance)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@falls_back(dtype=[torch.float64])
 def test_special_values(device, dtype):
     inf, nan, info = math.inf, math.nan, torch.finfo(dtype)
     invalid = [nan, inf, -inf, -1, 2, 1 + info.eps, -info.tiny * info.eps, info.max, info.min]
@@ -50,6 +52,7 @@ def test_gradient_overflows_only_where_the_product_does(device):
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@falls_back(dtype=[torch.float64])
 def test_second_derivative_ignores_masked_outputs(device, dtype):
     p = torch.tensor([0, 1, math.nan, 1e-40, 0.125], dtype=dtype, device=device)
     _, product = torch.autograd.functional.hvp(lambda p: ops.ndtri(p)[-1], p, torch.ones_like(p))

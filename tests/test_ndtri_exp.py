@@ -4,7 +4,7 @@ import mpmath as mp
 import pytest
 import torch
 from normal_oracle import NdtriExp, assert_within_bounds, largest_errors, upstream_for
-from support import FLOATS, assert_identical, check_derivatives, gradient
+from support import FLOATS, assert_identical, check_derivatives, falls_back, gradient
 
 import torch_ascend_ops as ops
 
@@ -15,12 +15,14 @@ pytestmark = pytest.mark.operator
     ("dtype", "x", "expected"),
     [(torch.float64, -800, -39.8847), (torch.float32, -1e-9, 5.9978), (torch.int16, -1, -0.3375)],
 )
+@falls_back(dtype=[torch.float64, torch.int16])
 def test_known_values(device, dtype, x, expected):
     result = ops.ndtri_exp(torch.tensor(x, dtype=dtype, device=device))
     assert result.item() == pytest.approx(expected, abs=5e-5)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@falls_back(dtype=[torch.float64])
 def test_special_values(device, dtype):
     inf, nan, info = math.inf, math.nan, torch.finfo(dtype)
     invalid = [nan, inf, 0.3, 1, 100, 1000, info.tiny * info.eps, info.max]
@@ -46,6 +48,7 @@ def test_every_float32_near_the_zero_and_where_the_method_changes(device, middle
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@falls_back(dtype=[torch.float64])
 def test_neighbours_in_the_far_tail_change_no_bit(device, dtype):
     kinds = torch.tensor([-0.5, -30, -5000, math.nan], dtype=dtype, device=device)
     for function in ops.ndtri_exp, lambda x: gradient(ops.ndtri_exp, torch.ones_like(x), x):
@@ -61,12 +64,13 @@ def test_gradient_overflows_only_where_the_product_does(device):
     assert_within_bounds(NdtriExp, x, largest_errors(NdtriExp, x, ops.ndtri_exp(x), grad, result))
 
 
-def test_derivatives_in_the_far_tail(device):
-    x = torch.tensor([-90, -740, -800, -1e4], dtype=torch.float64, device=device)
+def test_derivatives_in_the_far_tail():
+    x = torch.tensor([-90, -740, -800, -1e4], dtype=torch.float64)
     check_derivatives(ops.ndtri_exp, x.requires_grad_(), eps=1e-3, atol=1e-11, rtol=1e-5)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.float64, 1e-11)])
+@falls_back(dtype=[torch.float64])
 def test_second_derivative_does_not_cancel_and_ignores_masked_outputs(device, dtype, tolerance):
     points, masked = (
         [-(2.0**-20), -1, -99, -100, -739, -740, -(2.0**20), -(2.0**40)],
@@ -77,6 +81,6 @@ def test_second_derivative_does_not_cancel_and_ignores_masked_outputs(device, dt
         lambda x: ops.ndtri_exp(x)[: len(points)].sum(), x, torch.ones_like(x)
     )
     with mp.workdps(45):
-        wanted = [float(slope * (1 + y * slope)) for y, slope in map(NdtriExp.precise, points)]
+        wanted = [float(NdtriExp.curvature(*NdtriExp.precise(point))) for point in points]
     expected = torch.tensor(wanted + [0] * len(masked), dtype=dtype)
     torch.testing.assert_close(product.cpu(), expected, rtol=tolerance, atol=0)

@@ -2,8 +2,8 @@
 
 import pytest
 import torch
-from calls import ELEMENTWISE, STATIC
-from support import assert_identical
+from calls import ELEMENTWISE, STATIC, make_ids
+from support import assert_identical, falls_back
 from torch.autograd import forward_ad
 from torch.profiler import ProfilerActivity, profile
 
@@ -11,9 +11,11 @@ import torch_ascend_ops as ops
 
 every_call = pytest.mark.parametrize(("op", "make"), STATIC.values(), ids=STATIC)
 elementwise = pytest.mark.parametrize(("op", "make"), ELEMENTWISE.values(), ids=ELEMENTWISE)
+ndtri_of_integers_falls_back = falls_back(op=[ops.ndtri], make=[make_ids])
 
 
 @every_call
+@ndtri_of_integers_falls_back
 def test_out_of_any_layout_is_filled_and_nothing_else(device, op, make):
     tensor = make((40, 30), device)
     expected = op(tensor)
@@ -28,6 +30,7 @@ def test_out_of_any_layout_is_filled_and_nothing_else(device, op, make):
 
 
 @every_call
+@ndtri_of_integers_falls_back
 def test_out_is_resized_with_a_warning_unless_it_is_empty(device, op, make):
     tensor = make((4, 3), device).t()
     expected = op(tensor)
@@ -39,6 +42,7 @@ def test_out_is_resized_with_a_warning_unless_it_is_empty(device, op, make):
 
 
 @every_call
+@ndtri_of_integers_falls_back
 def test_out_may_have_a_dtype_that_the_result_casts_to(device, op, make):
     tensor = make((9,), device)
     expected = op(tensor).float()
@@ -46,6 +50,7 @@ def test_out_may_have_a_dtype_that_the_result_casts_to(device, op, make):
 
 
 @every_call
+@ndtri_of_integers_falls_back
 def test_a_bad_out_is_refused_and_left_alone(device, op, make):
     tensor = make((4,), device)
     like = op(tensor)

@@ -2,6 +2,7 @@
 
 import itertools
 
+import mpmath as mp
 import numpy as np
 import pytest
 import torch
@@ -22,7 +23,9 @@ from support import (
     INTEGERS,
     assert_identical,
     check_derivatives,
+    derivatives,
     every_value,
+    falls_back,
     gradient,
     largest_ulp_error,
     run_python,
@@ -92,6 +95,7 @@ def test_float64_accuracy(oracle, count):
 
 @pytest.mark.parametrize("default", [torch.float32, torch.float64], ids=str)
 @pytest.mark.parametrize("dtype", [torch.bool, *INTEGERS], ids=str)
+@falls_back()
 def test_integers_promote_to_the_default_dtype(device, oracle, dtype, default):
     x = torch.tensor([0, 1, 2]).to(dtype)
     torch.set_default_dtype(default)
@@ -125,6 +129,7 @@ def test_any_layout_and_position_gives_the_same_bits(device, oracle, data, shape
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@falls_back(dtype=[torch.float64])
 def test_autocast_works_in_at_least_float32(device, oracle, dtype):
     op = oracle.op
     x = torch.from_numpy(oracle.from_p([0.01, 0.3])).to(device, dtype).requires_grad_()
@@ -152,10 +157,46 @@ def test_a_first_call_under_flush_denormal_does_not_spoil_later_calls(oracle):
     assert str(expected.tolist()) in run_python("-c", program)
 
 
-def test_derivatives_match_finite_differences(device, oracle):
+def test_derivatives_match_finite_differences(oracle):
     x = torch.from_numpy(oracle.from_p([1e-4, 0.02, 0.3, 0.5, 0.9, 0.9999]))
-    x = x.to(device).requires_grad_()
+    x.requires_grad_()
     check_derivatives(oracle.op, x, eps=1e-8)
     # At a zero upstream gradient, and one order higher.
     backward = getattr(torch.ops.torch_ascend_ops, f"_{oracle.op.__name__}_backward")
     check_derivatives(backward, (torch.zeros_like(x, requires_grad=True), x), eps=1e-8)
+
+
+def derivative_case(oracle, device):
+    """Float32 inputs from both tails and the centre, with their slopes and curvatures."""
+    p = [1e-15, 1e-4, 0.02, 0.3, 0.55, 0.9, 0.9999]
+    tail = [-90, -740, -800, -1e4] if oracle is ORACLES["ndtri_exp"] else []
+    x = torch.tensor([*oracle.from_p(p), *tail], dtype=torch.float32)
+    with mp.workdps(45):
+        pairs = list(map(oracle.precise, x.tolist()))
+        wanted = [[float(slope), float(oracle.curvature(y, slope))] for y, slope in pairs]
+    return x.to(device), *torch.tensor(wanted, dtype=torch.float64).t()
+
+
+def assert_close(actual, wanted, rtol):
+    torch.testing.assert_close(actual.cpu().double(), wanted, rtol=rtol, atol=0)
+
+
+def test_float32_derivatives_match_the_oracle(device, oracle):
+    x, slope, curvature = derivative_case(oracle, device)
+    upstream, tangent = torch.rand(2, len(x)) + 0.5
+    forward, reverse, *seconds = derivatives(oracle.op, x, upstream.to(device), tangent.to(device))
+    assert largest_ulp_error(forward, (tangent * slope).numpy()) <= bounds(oracle, x)[1]
+    assert largest_ulp_error(reverse, (upstream * slope).numpy()) <= bounds(oracle, x)[1]
+    for second in seconds:
+        assert_close(second, upstream * tangent * curvature, rtol=1e-4)
+
+
+def test_a_zero_upstream_gradient_keeps_its_own_derivatives(device, oracle):
+    x, slope, curvature = derivative_case(oracle, device)
+    zeros, ones = torch.zeros_like(x, requires_grad=True), torch.ones_like(x)
+    (first,) = torch.autograd.grad(oracle.op(x.requires_grad_()), x, zeros, create_graph=True)
+    by_upstream, by_x = torch.autograd.grad(first, (zeros, x), ones, create_graph=True)
+    assert not first.any()
+    assert not by_x.any()
+    assert largest_ulp_error(by_upstream, slope.numpy()) <= bounds(oracle, x)[1]
+    assert_close(torch.autograd.grad(by_upstream, x, ones)[0], curvature, rtol=1e-4)

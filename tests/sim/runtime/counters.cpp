@@ -1,5 +1,7 @@
 // Named counters and settings, and the C functions through which Python reaches them.
 #include <cmath>
+#include <cstdlib>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <string>
@@ -24,11 +26,18 @@ Tables& tables() {
   return sim::immortal<Tables>();
 }
 
+// Creating this file tells a test that a process which it started has launched a kernel.
+const char* const launch_file = std::getenv("ASCEND_SIM_LAUNCH_FILE");
+
 }  // namespace
 
 void sim::count(const char* counter, int64_t amount) {
   const std::lock_guard lock(tables().mutex);
-  tables().counters[counter] += amount;
+  int64_t& value = tables().counters[counter];
+  if (launch_file && value == 0 && std::string_view(counter) == "launches") {
+    const std::ofstream created(launch_file);
+  }
+  value += amount;
 }
 
 void sim::count_time(double ns) {
