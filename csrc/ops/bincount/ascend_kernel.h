@@ -3,6 +3,7 @@
 
 #include "ops/bincount/ascend_groups.h"
 #include "ops/bincount/ascend_histogram.h"
+#include "ops/bincount/ascend_rising.h"
 
 namespace torch_ascend_ops::bincount {
 
@@ -42,6 +43,7 @@ class TableFiller {
         tiling_(tiling),
         offsets_(offsets) {
     if (tiling.groups == 0) reader_.init(pipe, tiling.tile);
+    if (tiling.scales_rise) rising_.init(pipe, tiling.pitch);
   }
 
   __aicore__ inline void fill(const Job& job) {
@@ -52,8 +54,11 @@ class TableFiller {
 
     ascend::fill_words(table, kPlanes<S> * tiling_.pitch);
     if constexpr (S == kSumFloat) {
-      run<kFindScales>(job);
-      ascend::fill_words(table, tiling_.pitch);
+      if (tiling_.scales_rise) {
+        rising_.reset();
+      } else {
+        run<kFindScales>(job);
+      }
     }
     run<kAdd>(job);
   }
@@ -89,22 +94,31 @@ class TableFiller {
       at += (end_ - begin_) * job.part / job.parts;
       end = begin_ + (end_ - begin_) * (job.part + 1) / job.parts;
     }
-    for (uint32_t done = 0; at < end; ++done, at += tiling_.tile) {
-      const uint32_t count = lesser(end - at, tiling_.tile);
-      if (P == kFindScales && done > 0 && (done & (done - 1)) == 0)
-        asc_vf_call<note_scales>(dim3(kThreads), table, tiling_.pitch);
-      if (S == kCount && tiling_.in_registers) {
-        count_in_registers(table, slots, reader_.fetch_ids(at, count), problem_.id_encoding, count);
-      } else {
-        reader_.fetch(at, count);
-        asc_vf_call<add_tile<S, P>>(dim3(kThreads), table, tiling_.pitch, first_slot, slots,
-                                    problem_.precision, reader_.slots, reader_.words, count);
-      }
+    for (; at < end; at += tiling_.tile) {
+      run_on_tile<P>(at, lesser(end - at, tiling_.tile));
       reader_.release();
     }
   }
 
+  template <Pass P>
+  __aicore__ inline void run_on_tile(uint64_t begin, uint32_t count) {
+    if constexpr (S == kCount) {
+      if (tiling_.in_registers) {
+        return count_in_registers(table, slots, reader_.fetch_ids(begin, count),
+                                  problem_.id_encoding, count);
+      }
+    }
+    reader_.fetch(begin, count);
+    if constexpr (S == kSumFloat) {
+      if (tiling_.scales_rise)
+        return rising_.add(table, first_slot, slots, problem_.precision, reader_, count);
+    }
+    asc_vf_call<add_tile<S, P>>(dim3(kThreads), table, tiling_.pitch, first_slot, slots,
+                                problem_.precision, reader_.slots, reader_.words, count);
+  }
+
   Reader<S> reader_;
+  RisingScales rising_;
   GM_ADDR workspace_;
   Problem problem_;
   Tiling tiling_;

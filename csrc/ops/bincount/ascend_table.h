@@ -7,28 +7,29 @@
 
 namespace torch_ascend_ops::bincount {
 
-// Floats take two passes over the ids. The first finds the scales.
+// Floats may take two passes over the ids. The first finds the scales.
 using Pass = uint32_t;
 constexpr Pass kFindScales = 0;
 constexpr Pass kAdd = 1;
+
+// Whoever overflows the low word carries.
+__simt_callee__ inline void add_wide(__ubuf__ uint32_t* low, uint32_t pitch, uint64_t value) {
+  const uint32_t before = asc_atomic_add(low, static_cast<uint32_t>(value));
+  const uint32_t high = static_cast<uint32_t>((value + before) >> 32);
+  if (high != 0) asc_atomic_add(low + pitch, high);
+}
 
 template <Sum S, Pass P>
 __simt_callee__ inline void update(__ubuf__ uint32_t* table, uint32_t pitch, uint32_t slot,
                                    Word<S> weight, int32_t precision) {
   if constexpr (P == kFindScales) {
-    // Until the sums begin, the low plane holds earlier scales, which spare most atomics.
-    const uint32_t scale = scale_of(weight);
-    if (scale > table[slot]) asc_atomic_max(table + 2 * pitch + slot, scale);
-  } else if constexpr (kPlanes<S> == 1) {
-    asc_atomic_add(table + slot, weight);
+    asc_atomic_max(table + 2 * pitch + slot, scale_of(weight));
+  } else if constexpr (S == kSumFloat) {
+    add_wide(table + slot, pitch, to_fixed(weight, table[2 * pitch + slot], precision));
+  } else if constexpr (S == kSum64) {
+    add_wide(table + slot, pitch, weight);
   } else {
-    uint64_t value = weight;
-    if constexpr (S == kSumFloat) value = to_fixed(weight, table[2 * pitch + slot], precision);
-    // Whoever overflows the low word carries.
-    const uint32_t low = static_cast<uint32_t>(value);
-    const uint32_t before = asc_atomic_add(table + slot, low);
-    const uint32_t high = static_cast<uint32_t>((value + before) >> 32);
-    if (high != 0) asc_atomic_add(table + pitch + slot, high);
+    asc_atomic_add(table + slot, weight);
   }
 }
 
@@ -40,11 +41,6 @@ __simt_vf__ __launch_bounds__(kThreads) inline void add_tile(
     const uint32_t slot = slots[i] - first_slot;
     if (slot < window) update<S, P>(table, pitch, slot, S == kCount ? 1 : words[i], precision);
   }
-}
-
-__simt_vf__ __launch_bounds__(kThreads) inline void note_scales(__ubuf__ uint32_t* table,
-                                                                uint32_t pitch) {
-  for (uint32_t i = threadIdx.x; i < pitch; i += kThreads) table[i] = table[2 * pitch + i];
 }
 
 __simt_vf__ __launch_bounds__(kThreads) inline void write_partial(__gm__ uint32_t* partial,

@@ -9,7 +9,6 @@ using ascend::ceil_div;
 using ascend::round_up;
 
 constexpr uint64_t kSmallestTile = 1024;
-constexpr uint64_t kLargestTile = 4096;
 // A part reads at most twice this many ids, so its counts fit 32 bits.
 constexpr uint64_t kLargestPart = INT32_MAX;
 // In this time, one core does as much as a launch for merging would take.
@@ -100,6 +99,9 @@ inline Tiling make_tiling(const ascend::Chip& chip, const Problem& problem,
   tiling.tile = tiling.groups > 0
                     ? tile_in(ub_bytes - needs.grouping_bytes, needs.grouping_id_bytes)
                     : tile_in(ub_bytes - tiling.pitch * needs.slot_bytes, needs.id_bytes);
+  // So small a table is quick to revisit after each tile, and leaves UB to spare.
+  tiling.scales_rise = problem.weight_encoding >> kFractionBitsShift != 0 && tiling.groups == 0 &&
+                       tiling.pitch <= kLargestTile;
   const uint64_t tasks = uint64_t{tiling.windows} * tiling.parts;
   tiling.cores = tiling.groups > 0 ? chip.cores : ascend::even_cores(chip, tasks);
   tiling.partials = tiling.quota > 0 ? problem.ids / tiling.quota : tiling.parts > 1 ? tasks : 0;

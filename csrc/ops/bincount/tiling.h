@@ -30,6 +30,7 @@ constexpr uint32_t kPlanes = S == kSumFloat ? 3
 
 // The histogram instruction counts this many bins at a time.
 constexpr uint32_t kRegisterBins = 256;
+constexpr uint64_t kLargestTile = 4096;
 
 struct Problem {
   uint64_t ids;
@@ -54,7 +55,8 @@ struct Tiling {
   uint32_t slice;     // Slots that are merged at a time.
   uint32_t tile;      // Ids in UB at a time.
   uint32_t cores;
-  bool in_registers;
+  bool in_registers;  // See ascend_histogram.h.
+  bool scales_rise;   // See ascend_rising.h.
   // These are 0 unless the ids are grouped first: see ascend_groups.h.
   uint32_t groups;
   uint32_t quota;  // Ids that make a part.
