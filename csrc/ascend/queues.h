@@ -32,6 +32,19 @@ constexpr uint32_t kBlockBytes = 32;
 
 // In elements. A copy has at most 4,095 rows, and in UB each starts a block of 32 bytes.
 struct Rows {
+  template <typename T>
+  __aicore__ inline uint32_t bytes() const {
+    return length * sizeof(T);
+  }
+  template <typename T>
+  __aicore__ inline int64_t gm_gap() const {
+    return (gm_pitch - length) * sizeof(T);
+  }
+  template <typename T>
+  __aicore__ inline int64_t ub_gap() const {
+    return (ub_pitch - length) * sizeof(T) / kBlockBytes;
+  }
+
   uint32_t count;
   uint32_t length;
   uint64_t gm_pitch;
@@ -48,26 +61,25 @@ class Inbound {
 
   // What follows the `count` elements in UB is garbage.
   __aicore__ inline __ubuf__ T* fetch(GM_ADDR array, uint64_t begin, uint32_t count) {
-    return copy(array + begin * sizeof(T), {1, count * uint32_t{sizeof(T)}, 0, 0, 0}, 0);
+    return copy(array, begin, {1, count, count, count}, 0);
   }
 
   // Each row is followed by zeros up to a whole 32-bit word, and then by garbage.
   __aicore__ inline __ubuf__ T* fetch_rows(GM_ADDR array, uint64_t begin, const Rows& rows) {
-    const uint32_t bytes = rows.length * sizeof(T);
-    const int64_t gm_gap = rows.gm_pitch * sizeof(T) - bytes;
-    const int64_t ub_gap = (rows.ub_pitch * sizeof(T) - bytes) / kBlockBytes;
-    return copy(array + begin * sizeof(T),
-                {static_cast<uint16_t>(rows.count), bytes, gm_gap, ub_gap, 0}, (4 - bytes % 4) % 4);
+    return copy(array, begin, rows, (4 - rows.bytes<T>() % 4) % 4);
   }
 
   __aicore__ inline void release() { queue_.FreeTensor(tile_); }
 
  private:
-  __aicore__ inline __ubuf__ T* copy(GM_ADDR from, const AscendC::DataCopyExtParams& rows,
+  __aicore__ inline __ubuf__ T* copy(GM_ADDR array, uint64_t begin, const Rows& rows,
                                      uint8_t zeros) {
     tile_ = queue_.AllocTensor<uint8_t>();
-    AscendC::DataCopyPad(tile_, gm_bytes(from), rows,
-                         AscendC::DataCopyPadExtParams<uint8_t>{zeros > 0, 0, zeros, 0});
+    AscendC::DataCopyPad(
+        tile_, gm_bytes(array + begin * sizeof(T)),
+        AscendC::DataCopyExtParams{static_cast<uint16_t>(rows.count), rows.bytes<T>(),
+                                   rows.gm_gap<T>(), rows.ub_gap<T>(), 0},
+        AscendC::DataCopyPadExtParams<uint8_t>{zeros > 0, 0, zeros, 0});
     queue_.EnQue(tile_);
     tile_ = queue_.DeQue<uint8_t>();
     return ub_pointer<T>(tile_);
@@ -92,11 +104,16 @@ class Outbound {
 
   // Exactly `count` elements reach GM, so vector functions may fill whole registers.
   __aicore__ inline void send(GM_ADDR array, uint64_t begin, uint32_t count) {
-    const uint32_t bytes = count * sizeof(T);
+    send_rows(array, begin, {1, count, count, count});
+  }
+
+  __aicore__ inline void send_rows(GM_ADDR array, uint64_t begin, const Rows& rows) {
     queue_.EnQue(tile_);
     tile_ = queue_.DeQue<uint8_t>();
-    AscendC::DataCopyPad(gm_bytes(array + begin * sizeof(T)), tile_,
-                         AscendC::DataCopyExtParams{1, bytes, 0, 0, 0});
+    AscendC::DataCopyPad(
+        gm_bytes(array + begin * sizeof(T)), tile_,
+        AscendC::DataCopyExtParams{static_cast<uint16_t>(rows.count), rows.bytes<T>(),
+                                   rows.ub_gap<T>(), rows.gm_gap<T>(), 0});
     queue_.FreeTensor(tile_);
   }
 

@@ -14,6 +14,21 @@ aclnnStatus aclnnHammingDistanceCustomGetWorkspaceSize(const aclTensor* a, const
 aclnnStatus aclnnHammingDistanceCustom(void* workspace, uint64_t workspaceSize,
                                        aclOpExecutor* executor, aclrtStream stream);
 
+/* queries and database: as a and b above. distances: int32 [Q, k] and indices: int64 [Q, k], the k
+ * nearest rows of database, nearest first, and the lower index first in a tie.
+ *
+ * A database may be searched in pieces. firstIndex is the number of rows that earlier calls have
+ * searched; if it is not 0, distances and indices must hold their result, which this call updates.
+ * The first piece needs at least k rows. For k above 256, the workspace is about 16 bytes for each
+ * pair of query and row, and a piece may have 2^30 pairs. */
+aclnnStatus aclnnHammingTopkCustomGetWorkspaceSize(const aclTensor* queries,
+                                                   const aclTensor* database, int64_t firstIndex,
+                                                   aclTensor* distances, aclTensor* indices,
+                                                   uint64_t* workspaceSize,
+                                                   aclOpExecutor** executor);
+aclnnStatus aclnnHammingTopkCustom(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
+                                   aclrtStream stream);
+
 #ifdef __cplusplus
 }
 #endif

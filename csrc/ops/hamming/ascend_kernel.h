@@ -1,43 +1,53 @@
-// Only SIMT threads can count bits in one instruction. Each takes whole pairs, and its neighbours
-// take the next codes, so the data cache serves most reads.
+// All the distances between two sets of codes.
 #pragma once
 
-#include "ascend/threads.h"
-#include "simt_api/device_functions.h"
+#include "ops/hamming/ascend_measure.h"
 
 namespace torch_ascend_ops::hamming {
 
-using ascend::kThreads;
-
-template <typename Word>
-__simt_vf__ __launch_bounds__(kThreads) inline void count_pairs(__gm__ int32_t* out,
-                                                                __gm__ Word* queries,
-                                                                __gm__ Word* codes, uint64_t rows,
-                                                                uint32_t words, uint64_t begin,
-                                                                uint64_t end) {
-  for (uint64_t pair = begin + threadIdx.x; pair < end; pair += kThreads) {
-    const uint64_t query = pair / rows;
-    const uint64_t code = pair - query * rows;
-    int32_t distance = 0;
-    for (uint32_t i = 0; i < words; ++i) {
-      const Word differing = queries[query * words + i] ^ codes[code * words + i];
-      if constexpr (sizeof(Word) == 8) {
-        distance += __popc(static_cast<unsigned long long>(differing));
-      } else {
-        distance += __popc(static_cast<unsigned int>(differing));
-      }
+__simd_vf__ inline void transpose(__ubuf__ uint32_t* out, __ubuf__ uint32_t* sums, uint32_t tile,
+                                  uint16_t rows, uint32_t count, uint16_t steps) {
+  Reg::MaskReg all = Reg::CreateMask<uint32_t>();
+  Words starts, places, distances;
+  count_by(starts, rows, all);
+  for (uint16_t i = 0; i < steps; ++i) {
+    Reg::MaskReg present = Reg::UpdateMask<uint32_t>(count);
+    for (uint16_t row = 0; row < rows; ++row) {
+      Reg::LoadAlign(distances, sums + row * tile + i * kCodesPerRegister);
+      Reg::Adds(places, starts, i * kCodesPerRegister * rows + row, all);
+      Reg::Scatter(out, distances, places, present);
     }
-    out[pair] = distance;
   }
 }
 
-template <typename Word>
-__global__ __vector__ void distance_kernel(GM_ADDR out, GM_ADDR queries, GM_ADDR codes,
-                                           uint64_t rows, uint32_t words, uint64_t pairs) {
-  AscendC::TPipe pipe;  // Resets the core's state.
-  const ascend::Share share(pairs);
-  asc_vf_call<count_pairs<Word>>(dim3(kThreads), (__gm__ int32_t*)out, (__gm__ Word*)queries,
-                                 (__gm__ Word*)codes, rows, words, share.begin, share.end);
+// `out` is [rows, lanes], or [lanes, rows] if transposed. Then the rows must be one block.
+__global__ __vector__ void distance_kernel(GM_ADDR out, GM_ADDR rows, GM_ADDR lanes, Tiling tiling,
+                                           bool is_transposed) {
+  AscendC::TPipe pipe;
+  Measurer measurer(pipe, rows, lanes, tiling);
+  ascend::Outbound<uint32_t> output;
+  output.init(pipe, tiling.block * tiling.tile);
+  __ubuf__ uint32_t* sums = nullptr;
+  if (is_transposed) sums = ascend::allocate<uint32_t>(pipe, tiling.block * tiling.tile);
+
+  const uint64_t tiles = (tiling.lanes + tiling.tile - 1) / tiling.tile;
+  for (uint64_t task = AscendC::GetBlockIdx();; task += AscendC::GetBlockNum()) {
+    const uint64_t row = task / tiles * tiling.block, lane = task % tiles * tiling.tile;
+    if (row >= tiling.rows) break;
+    const Span block{row, lesser(tiling.rows - row, tiling.block)};
+    const Span tile{lane, lesser(tiling.lanes - lane, tiling.tile)};
+    if (is_transposed) {
+      measurer.measure(sums, tiling.tile, block, tile);
+      asc_vf_call<transpose>(output.reserve(), sums, tiling.tile,
+                             static_cast<uint16_t>(block.count), tile.count,
+                             registers_for(tile.count));
+      output.send(out, lane * block.count, tile.count * block.count);
+    } else {
+      measurer.measure(output.reserve(), tiling.tile, block, tile);
+      output.send_rows(out, row * tiling.lanes + lane,
+                       {block.count, tile.count, tiling.lanes, tiling.tile});
+    }
+  }
 }
 
 }  // namespace torch_ascend_ops::hamming

@@ -1,9 +1,7 @@
-#include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
-
 #include "npu/kernel.h"
 #include "ops/hamming/aclnn.h"
 #include "ops/hamming/op.h"
+#include "ops/hamming/tiling.h"
 
 namespace torch_ascend_ops::hamming {
 namespace {
@@ -16,52 +14,55 @@ void fill_distances(const at::Tensor& out, const at::Tensor& a, const at::Tensor
            call.describe(codes, codes.sizes()), call.describe(out, out.sizes()));
 }
 
-// A block has about this many pairs, and takes some 50 bytes for each.
-constexpr int64_t kBlockPairs = 1 << 20;
-// A strided database is copied a block at a time.
-constexpr int64_t kMostCopiedBytes = 16 << 20;
-
-// Our kernel measures each block of the database. torch's topk merges it with the nearest so far.
-TwoTensors search(const at::Tensor& queries, const at::Tensor& database, int64_t k) {
-  const int64_t count = queries.size(0), rows = database.size(0);
-  int64_t step = kBlockPairs / count;
-  if (!database.is_contiguous())
-    step = std::min(step, kMostCopiedBytes / (database.size(1) * database.element_size()));
-  step = std::max(step, k);
-
-  const auto longs = queries.options().dtype(at::kLong);
-  at::Tensor distances, indices;
-  for (int64_t begin = 0; begin < rows; begin += step) {
-    const int64_t end = std::min(rows, begin + step);
-    const at::Tensor found = Distance::call(queries, database.slice(0, begin, end));
-    const at::Tensor places = at::arange(begin, end, longs).expand_as(found);
-    distances = begin == 0 ? found : at::cat({distances, found}, 1);
-    indices = begin == 0 ? places : at::cat({indices, places}, 1);
-    // topk breaks ties as it likes, so there must be none.
-    const at::Tensor keys = distances.to(at::kLong).mul_(rows).add_(indices);
-    const at::Tensor chosen = std::get<1>(keys.topk(k, 1, /*largest=*/false));
-    distances = distances.gather(1, chosen);
-    indices = indices.gather(1, chosen);
+// Gives rows of codes as contiguous tensors. Strided ones are copied into one buffer.
+class Pieces {
+ public:
+  Pieces(const at::Tensor& codes, int64_t fewest, int64_t most)
+      : codes_(npu::in_base_format(codes)), step_(std::min(most, codes.size(0))) {
+    constexpr int64_t kMostCopiedBytes = 8 << 20;
+    if (codes_.is_contiguous()) return;
+    const int64_t fitting = kMostCopiedBytes / (codes.size(1) * codes.element_size());
+    step_ = std::min(step_, std::max(fewest, fitting));
+    buffer_ = at::empty({step_, codes.size(1)}, codes.options());
   }
-  return {distances, indices};
-}
 
+  int64_t step() const { return step_; }
+
+  at::Tensor from(int64_t first) const {
+    const at::Tensor rows = codes_.slice(0, first, first + step_);
+    return buffer_.defined() ? buffer_.slice(0, 0, rows.size(0)).copy_(rows) : rows;
+  }
+
+ private:
+  at::Tensor codes_, buffer_;
+  int64_t step_;
+};
+
+// Searches in pieces, so that scratch memory does not grow with the number of codes.
 void fill_nearest(const TwoTensors& out, const at::Tensor& queries, const at::Tensor& database,
                   c10::SymInt) {
+  // In the workspace of a call, at 16 bytes each.
+  constexpr int64_t kMostKeys = 1 << 20;
   const auto& [distances, indices] = out;
-  const at::Tensor plain_queries = npu::in_base_format(queries),
-                   codes = npu::in_base_format(database);
-  const int64_t k = indices.size(1);
-  // Few enough queries that a block is much wider than k, unless it is the whole database.
-  const int64_t width = std::min(codes.size(0), std::max<int64_t>(4096, 4 * k));
-  const int64_t group = std::max<int64_t>(kBlockPairs / width, 1);
-  for (int64_t first = 0; first < queries.size(0); first += group) {
-    const auto rows = [&](const at::Tensor& tensor) {
-      return tensor.slice(0, first, first + group);
-    };
-    const auto [lengths, places] = search(rows(plain_queries).contiguous(), codes, k);
-    rows(distances).copy_(lengths);
-    rows(indices).copy_(places);
+  const int64_t k = indices.size(1), rows = database.size(0);
+  const bool sorts_all = k > int64_t{kLongestRun};
+  const Pieces codes(database, k, sorts_all ? std::max(4 * k, kMostKeys / queries.size(0)) : rows);
+  const int64_t keys = (sorts_all ? codes.step() : 0) + (codes.step() < rows ? k : 0);
+  const Pieces groups(queries, 1,
+                      keys > 0 ? std::max<int64_t>(kMostKeys / keys, 1) : queries.size(0));
+
+  for (int64_t query = 0; query < queries.size(0); query += groups.step()) {
+    const at::Tensor group = groups.from(query);
+    for (int64_t row = 0; row < rows; row += codes.step()) {
+      const at::Tensor piece = codes.from(row);
+      npu::Call call;
+      const auto describe = [&](const at::Tensor& part) {
+        return call.describe(part, part.sizes());
+      };
+      call.run(ACLNN(HammingTopk), describe(group), describe(piece), row,
+               describe(distances.narrow(0, query, group.size(0))),
+               describe(indices.narrow(0, query, group.size(0))));
+    }
   }
 }
 

@@ -1,0 +1,27 @@
+// One register holds the bit counts of all 256 byte values, so a single Gather counts 256 bytes.
+#pragma once
+
+#include "ascend/registers.h"
+
+namespace torch_ascend_ops::ascend {
+
+// Adds each field of `bits` bits in `bytes` to its neighbour.
+__simd_callee__ inline void add_fields(Bytes& bytes, int16_t bits, uint8_t low_fields,
+                                       Reg::MaskReg& all) {
+  Bytes mask, high;
+  Reg::Duplicate(mask, low_fields);
+  Reg::ShiftRights(high, bytes, bits, all);
+  Reg::And(high, high, mask, all);
+  Reg::And(bytes, bytes, mask, all);
+  Reg::Add(bytes, bytes, high, all);
+}
+
+__simd_callee__ inline void make_bit_counts(Bytes& table, Reg::MaskReg& all) {
+  // Arange takes only signed types, and wraps from 127 to -128.
+  Reg::Arange((Reg::RegTensor<int8_t>&)table, static_cast<int8_t>(0));
+  add_fields(table, 1, 0x55, all);
+  add_fields(table, 2, 0x33, all);
+  add_fields(table, 4, 0x0f, all);
+}
+
+}  // namespace torch_ascend_ops::ascend

@@ -1,0 +1,93 @@
+// Sorted runs of keys in GM, and their merging. A key is a distance above an index, so none tie.
+#pragma once
+
+#include "ascend/threads.h"
+
+namespace torch_ascend_ops::hamming {
+
+using ascend::kThreads;
+
+// Fills up a run that has too few codes.
+constexpr uint64_t kNoKey = UINT64_MAX;
+
+// With no runs to go to, a key is part of the result.
+__simt_callee__ inline void write_key(__gm__ uint64_t* runs, __gm__ int32_t* distances,
+                                      __gm__ int64_t* indices, uint64_t place, uint64_t key,
+                                      uint32_t index_bits) {
+  if (runs != nullptr) {
+    runs[place] = key;
+  } else {
+    distances[place] = static_cast<int32_t>(key >> index_bits);
+    indices[place] = key & ((uint64_t{1} << index_bits) - 1);
+  }
+}
+
+// Each query has `runs` runs of `length` keys. Each `fan` of them become one of `kept` keys.
+struct Merge {
+  uint32_t runs, length, fan, groups, kept;
+};
+
+// A key's place is the number of keys before it, which a search of each other run finds.
+__simt_vf__ __launch_bounds__(kThreads) inline void place_keys(
+    __gm__ uint64_t* to, __gm__ int32_t* distances, __gm__ int64_t* indices, __gm__ uint64_t* from,
+    uint32_t index_bits, uint32_t runs, uint32_t length, uint32_t fan, uint32_t groups,
+    uint32_t kept, uint32_t begin, uint32_t end) {
+  for (uint32_t i = begin + threadIdx.x; i < end; i += kThreads) {
+    const uint32_t group = i / (fan * length), within = i % (fan * length), own = within / length;
+    const uint32_t first_run = group % groups * fan;
+    const uint32_t present = runs - first_run < fan ? runs - first_run : fan;
+    __gm__ uint64_t* const keys = from + (group / groups * runs + first_run) * length;
+    const uint64_t key = own < present ? keys[within] : kNoKey;
+    uint32_t place = own < present ? within - own * length : within;
+    for (uint32_t other = 0; own < present && other < present && place < kept; ++other) {
+      if (other == own) continue;
+      uint32_t low = 0, high = length;
+      while (low < high) {
+        const uint32_t middle = (low + high) / 2;
+        const uint64_t rival = keys[other * length + middle];
+        if (rival < key || (rival == key && other < own)) {
+          low = middle + 1;
+        } else {
+          high = middle;
+        }
+      }
+      place += low;
+    }
+    if (place < kept) write_key(to, distances, indices, group * kept + place, key, index_bits);
+  }
+}
+
+__global__ __vector__ void merge_kernel(GM_ADDR to, GM_ADDR distances, GM_ADDR indices,
+                                        GM_ADDR from, uint32_t index_bits, uint32_t keys,
+                                        Merge merge) {
+  AscendC::TPipe pipe;  // Resets the core's state.
+  const ascend::Share share(keys);
+  asc_vf_call<place_keys>(dim3(kThreads), (__gm__ uint64_t*)to, (__gm__ int32_t*)distances,
+                          (__gm__ int64_t*)indices, (__gm__ uint64_t*)from, index_bits, merge.runs,
+                          merge.length, merge.fan, merge.groups, merge.kept,
+                          static_cast<uint32_t>(share.begin), static_cast<uint32_t>(share.end));
+}
+
+// Turns each query's `k` results back into keys, at the start of `width` in every `pitch`.
+__simt_vf__ __launch_bounds__(kThreads) inline void recall_keys(
+    __gm__ uint64_t* runs, __gm__ int32_t* distances, __gm__ int64_t* indices, uint32_t index_bits,
+    uint32_t k, uint32_t width, uint32_t pitch, uint32_t begin, uint32_t end) {
+  for (uint32_t i = begin + threadIdx.x; i < end; i += kThreads) {
+    const uint32_t query = i / width, rank = i % width, result = query * k + rank;
+    runs[query * pitch + rank] =
+        rank < k ? static_cast<uint64_t>(distances[result]) << index_bits | indices[result]
+                 : kNoKey;
+  }
+}
+
+__global__ __vector__ void recall_kernel(GM_ADDR runs, GM_ADDR distances, GM_ADDR indices,
+                                         uint32_t index_bits, uint32_t queries, uint32_t k,
+                                         uint32_t width, uint32_t pitch) {
+  AscendC::TPipe pipe;  // Resets the core's state.
+  const ascend::Share share(queries * width);
+  asc_vf_call<recall_keys>(dim3(kThreads), (__gm__ uint64_t*)runs, (__gm__ int32_t*)distances,
+                           (__gm__ int64_t*)indices, index_bits, k, width, pitch,
+                           static_cast<uint32_t>(share.begin), static_cast<uint32_t>(share.end));
+}
+
+}  // namespace torch_ascend_ops::hamming

@@ -1,0 +1,59 @@
+// A core measures a block of codes, one at a time, against a tile of others, one in each lane of a
+// register. Long codes go through UB in chunks.
+#pragma once
+
+#include "ascend/tiling.h"
+
+namespace torch_ascend_ops::hamming {
+
+using ascend::ceil_div;
+using ascend::round_up;
+
+constexpr uint32_t kCodesPerRegister = ascend::kRegisterBytes / sizeof(uint32_t);
+// A tile of shorter codes is copied in one piece, since a copy moves whole cache lines.
+constexpr uint32_t kShortCodeBytes = 128;
+// The most neighbours that a core selects. For more, it sorts whole tiles.
+constexpr uint64_t kLongestRun = 256;
+
+struct Tiling {
+  uint64_t rows;   // Codes that are cut into blocks.
+  uint64_t lanes;  // Codes that are cut into tiles.
+  uint32_t bytes;  // Of a code.
+  uint32_t chunk;  // Bytes, in whole words.
+  uint32_t pitch;  // Bytes between the chunks of two codes, if they are copied one by one.
+  uint32_t block;
+  uint32_t tile;
+};
+
+// Top-k cuts the database into parts. Each gives each query a sorted run of keys.
+struct Search {
+  uint64_t first_index;
+  uint64_t parts;
+  uint32_t part;  // Codes.
+  uint32_t run;
+  uint32_t runs;        // For a query: its parts, then the results of earlier calls.
+  uint32_t index_bits;  // A key in UB is a distance above this many bits; one in GM has 32 more.
+};
+
+inline Tiling cut_codes(uint64_t rows, uint64_t lanes, uint32_t bytes) {
+  constexpr uint64_t kLongestChunk = 480;
+  const uint32_t chunk = std::clamp<uint64_t>(round_up(bytes, 4), 4, kLongestChunk);
+  // An odd number of 32-byte blocks spreads a column over all the banks of UB.
+  return {rows, lanes, bytes, chunk, static_cast<uint32_t>(ceil_div(chunk, 32) | 1) * 32, 0, 0};
+}
+
+// Sets the largest tile that fits, given what the caller keeps for each pair and each row.
+inline void fit_tile(Tiling& tiling, const ascend::Chip& chip, uint64_t pair_bytes,
+                     uint64_t row_bytes) {
+  const uint64_t staged = tiling.bytes < kShortCodeBytes ? tiling.chunk : tiling.pitch;
+  const uint64_t for_rows = tiling.block * (ascend::kBuffers * tiling.pitch + row_bytes);
+  const uint64_t for_lane = ascend::kBuffers * staged + tiling.chunk + tiling.block * pair_bytes;
+  const uint64_t fitting = (chip.ub_bytes_beside_cache() - for_rows) / for_lane;
+  tiling.tile = std::min<uint64_t>(fitting, 2048) / kCodesPerRegister * kCodesPerRegister;
+}
+
+inline uint32_t even_block(uint64_t rows, uint64_t largest) {
+  return ceil_div(rows, ceil_div(rows, largest));
+}
+
+}  // namespace torch_ascend_ops::hamming
