@@ -82,3 +82,19 @@ def test_a_limit_of_no_cores_is_an_error(inputs, stream):
     torch.npu.set_stream_limit(stream, vector_num=0)
     with torch.npu.stream(stream), pytest.raises(RuntimeError, match="limited to 0 vector cores"):
         ops.ndtri(p)
+
+
+def test_a_stream_limit_holds_in_the_backward_pass(inputs, stream, blocks_per_launch):
+    """Autograd runs it on a thread of its own."""
+    with torch.npu.stream(stream):
+        p = inputs[1].npu().requires_grad_()
+        assert blocks_per_launch(ops.ndtri(p).backward, p.detach()) == LIMIT
+    assert blocks_per_launch(ops.ndtri(p).backward, p.detach()) > LIMIT
+
+
+def test_a_graph_keeps_the_limit_of_its_capture(inputs, stream, blocks_per_launch):
+    p, graph = inputs[1].npu(), torch.npu.NPUGraph()
+    with torch.npu.graph(graph, stream=stream):
+        result = ops.ndtri(p)
+    assert blocks_per_launch(lambda p: graph.replay(), p) == LIMIT
+    assert_identical(result, ops.ndtri(p))
