@@ -131,6 +131,19 @@ def test_out_with_a_number_of_bins_that_depends_on_the_data(device):
     assert out.tolist() == [1, 0, 1]
 
 
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("size", [None, torch.tensor(3)], ids=["no size", "tensor size"])
+def test_such_an_out_also_exports(device, size, strict):
+    class Count(torch.nn.Module):
+        def forward(self, ids, size, out):
+            return ops.bincount(ids, size=size, out=out)
+
+    ids, out = torch.tensor([0, 2], device=device), torch.tensor([9, 9, 9], device=device)
+    program = torch.export.export(Count(), (ids, size, out), strict=strict)
+    program.module()(ids.clamp(min=1), size, out)
+    assert out.tolist() == [0, 1, 1]
+
+
 def test_compiled_autograd():
     ids, p = make_ids((9,), "cpu"), make_floats((9,), "cpu").requires_grad_()
 

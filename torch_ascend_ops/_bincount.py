@@ -3,7 +3,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.compiler import is_dynamo_compiling
+from torch.compiler import is_compiling, is_dynamo_compiling
 
 from ._arguments import as_int, as_tensor
 from ._batching import batch_first
@@ -60,8 +60,8 @@ def bincount(
         dim = as_int("bincount", "dim", dim)
     if size is not None and not isinstance(size, Tensor):
         size = as_int("bincount", "size", size)
-    if out is not None and is_dynamo_compiling() and (size is None or isinstance(size, Tensor)):
-        # Dynamo needs a result that shows the number of bins. Only its shape is used.
+    if out is not None and is_compiling() and (size is None or isinstance(size, Tensor)):
+        # A tracer needs a result that shows the number of bins. Only its shape is used.
         size, minlength = bincount(input, weights, minlength, size=size, dim=dim).shape[dim or 0], 0
     options = {"size": size, "dim": dim}
     if out is None:
