@@ -95,6 +95,14 @@ int main(void) {
   aclTensor* const distances = matrix(out, ACL_INT32, 1, 3);
   RUN(HammingDistance, query, matrix(id_data, ACL_INT32, 3, 1), distances);
   CHECK(result.ints[0] == 0 && result.ints[1] == 31 && result.ints[2] == 0);
+  const aclTensor* const first_piece = matrix(id_data, ACL_INT32, 2, 1);
+  aclTensor* const two_distances = matrix(on_device(NULL, 0), ACL_INT32, 1, 2);
+  aclTensor* const two_rows = matrix(out, ACL_INT64, 1, 2);
+  RUN(HammingTopk, query, first_piece, 0, two_distances, two_rows);
+  CHECK(result.longs[0] == 0 && result.longs[1] == 1);
+  RUN(HammingTopk, query, matrix((int32_t*)id_data + 2, ACL_INT32, 2, 1), 2, two_distances,
+      two_rows);
+  CHECK(result.longs[0] == 0 && result.longs[1] == 2);
   const aclTensor* const addends[] = {p, p, p, ids};
   RUN(AddN, addends, 3, floats);
   CHECK(result.floats[0] == 1.5f && result.floats[2] == 0.75f);
@@ -126,10 +134,17 @@ int main(void) {
   CHECK(PREPARE(AddN, addends, 4, floats) == kInvalid);
   CHECK(PREPARE(Bincount, ids, NULL, 0, floats) == kInvalid);
   CHECK(PREPARE(Bincount, ids, NULL, -1, longs) == kInvalid);
-  CHECK(PREPARE(Bincount, ids, p, 0, floats) == 0 && bytes > 0);
-  CHECK(aclnnBincountCustom(workspace, bytes - 1, executor, stream) == kInvalid);
-  CHECK(PREPARE(Bincount, ids, p, 0, floats) == 0);
-  CHECK(aclnnBincountCustom(NULL, bytes, executor, stream) == kNullPointer);
+  CHECK(PREPARE(HammingTopk, query, query, 0, two_distances, two_rows) == kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, 1, two_distances, two_rows) == kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, -1, two_distances, two_rows) == kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, 0, distances, two_rows) == kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, 0, matrix(out, ACL_INT32, 1, 2), two_rows) ==
+        kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, 0, two_distances, NULL) == kNullPointer);
+  CHECK(PREPARE(HammingTopk, query, query, 2, two_distances, two_rows) == 0 && bytes > 0);
+  CHECK(aclnnHammingTopkCustom(workspace, bytes - 1, executor, stream) == kInvalid);
+  CHECK(PREPARE(HammingTopk, query, query, 2, two_distances, two_rows) == 0);
+  CHECK(aclnnHammingTopkCustom(NULL, bytes, executor, stream) == kNullPointer);
 
   while (described > 0) CHECK(aclDestroyTensor(descriptors[--described]) == 0);
   CHECK(aclrtDestroyStream(stream) == 0);

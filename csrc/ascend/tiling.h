@@ -36,11 +36,6 @@ constexpr uint64_t round_up(uint64_t a, uint64_t multiple) {
   return ceil_div(a, multiple) * multiple;
 }
 
-// For a SIMT kernel: few enough that a core's start is repaid.
-inline uint32_t cores_for(const Chip& chip, uint64_t elements) {
-  return std::clamp<uint64_t>(elements / (8 * kThreads), 1, chip.cores);
-}
-
 // As few cores as finish in the same number of rounds, which leaves each more bandwidth.
 inline uint32_t even_cores(const Chip& chip, uint64_t tasks) {
   return ceil_div(tasks, ceil_div(tasks, chip.cores));

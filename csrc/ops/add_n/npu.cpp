@@ -31,10 +31,8 @@ npu::Obstacle find_obstacle(at::TensorList tensors) {
   return find(tensors[0].scalar_type(), std::span(kDeviceDtypes));
 }
 
-void fill(const at::Tensor& out, at::TensorList tensors) {
-  std::vector<at::Tensor> inputs;
-  for (const at::Tensor& tensor : tensors) inputs.push_back(npu::laid_out_like(tensor, out));
-
+// All are dense, in one layout.
+void add(const at::Tensor& out, const std::vector<at::Tensor>& inputs) {
   npu::Call call;
   if (const auto& stock = stock_add_n()) {
     // CANN does not promise that the result may be an input.
@@ -47,6 +45,54 @@ void fill(const at::Tensor& out, at::TensorList tensors) {
     for (const at::Tensor& input : inputs) descriptors.push_back(call.describe_flat(input));
     call.run(ACLNN(AddN), descriptors.data(), descriptors.size(), call.describe_flat(out));
   }
+}
+
+bool needs_copy(const at::Tensor& tensor, const at::Tensor& model) {
+  return !have_same_layout(tensor, model) || !npu::has_base_format(tensor);
+}
+
+int64_t count_copies(at::TensorList tensors, const at::Tensor& model) {
+  return std::ranges::count_if(tensors, [&](auto& tensor) { return needs_copy(tensor, model); });
+}
+
+// That of the result, unless another spares more copies than the one that it costs.
+const at::Tensor& best_layout(const at::Tensor& out, at::TensorList tensors) {
+  const auto other = std::ranges::find_if(tensors, [&](auto& tensor) {
+    return tensor.is_non_overlapping_and_dense() && !have_same_layout(tensor, out);
+  });
+  return other != tensors.end() && count_copies(tensors, *other) + 1 < count_copies(tensors, out)
+             ? *other
+             : out;
+}
+
+// Inputs in other layouts are copied, a few at a time, into a running sum.
+void fill(const at::Tensor& out, at::TensorList tensors) {
+  constexpr int64_t kMostCopies = 2;
+  const at::Tensor& model = best_layout(out, tensors);
+  const bool runs = count_copies(tensors, model) > kMostCopies;
+  // Halves are still rounded only once.
+  const at::ScalarType dtype = runs && out.element_size() == 2 ? at::kFloat : out.scalar_type();
+  const auto allocate = [&] {
+    return at::empty_strided(model.sizes(), model.strides(), out.options().dtype(dtype));
+  };
+  const at::Tensor sum = runs || !model.is_same(out) ? allocate() : out;
+
+  std::vector<at::Tensor> inputs;
+  int64_t copies = 0;
+  for (const at::Tensor& tensor : tensors) {
+    if (tensor.scalar_type() == dtype && !needs_copy(tensor, model)) {
+      inputs.push_back(tensor);
+      continue;
+    }
+    if (copies > 0 && copies % kMostCopies == 0) {
+      add(sum, inputs);
+      inputs = {sum};
+    }
+    inputs.push_back(allocate().copy_(npu::in_base_format(tensor)));
+    ++copies;
+  }
+  add(sum, inputs);
+  if (!sum.is_same(out)) out.copy_(sum);
 }
 
 }  // namespace

@@ -75,7 +75,9 @@ Search cut_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_i
   fit_tile(tiling, rest, sizeof(uint32_t), row_words * sizeof(uint32_t));
 
   const uint64_t blocks = ceil_div(tiling.rows, tiling.block);
-  const uint64_t words = tiling.block * tiling.lanes * (tiling.bytes / 4 + 1);
+  // Picking three neighbours costs about as much as comparing a word.
+  const uint64_t words =
+      (tiling.block + 2) * tiling.lanes * (tiling.bytes / 4 + search.run / 3 + 2);
   const uint64_t parts =
       std::max<uint64_t>(std::min(chip.cores / blocks, words / kSmallestPart), 1);
   const uint64_t even = ceil_div(tiling.rows, round_up(blocks, chip.cores / parts));

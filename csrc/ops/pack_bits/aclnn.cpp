@@ -23,9 +23,11 @@ aclnnStatus aclnnPackBitsCustomGetWorkspaceSize(const aclTensor* input, aclTenso
       const Tensor words{bools.data, ACL_UINT64, 8, shape, bytes.count};
       return plan_map<PackWords>(chip, bytes, words, words);
     }
+    const uint32_t ub_bytes = chip.ub_bytes_beside_cache();
+    const Tiles tiles = make_tiles({chip.cores, ub_bytes}, bytes.count, kBuffers * 8);
     return Plan{0, [=](uint8_t*, aclrtStream stream) {
-                  ASCEND_LAUNCH(ragged_kernel, cores_for(chip, bools.count), 0, stream, bytes.data,
-                                bools.data, length, bytes.count);
+                  ASCEND_LAUNCH(ragged_kernel, tiles.cores, ub_bytes, stream, bytes.data,
+                                bools.data, length, tiles);
                 }};
   });
 }

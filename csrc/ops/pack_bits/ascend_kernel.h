@@ -2,8 +2,9 @@
 // thread makes each byte.
 #pragma once
 
+#include "ascend/queues.h"
 #include "ascend/registers.h"
-#include "ascend/threads.h"
+#include "simt_api/common_functions.h"
 
 namespace torch_ascend_ops::pack_bits {
 
@@ -40,27 +41,41 @@ struct PackWords : ascend::ToBytes<uint64_t> {
   }
 };
 
-__simt_vf__ __launch_bounds__(kThreads) inline void pack_ragged(__gm__ uint8_t* out,
-                                                                __gm__ uint8_t* bools,
-                                                                uint64_t length, uint64_t begin,
-                                                                uint64_t end) {
-  const uint64_t row_bytes = (length + 7) / 8;
-  for (uint64_t i = begin + threadIdx.x; i < end; i += kThreads) {
-    const uint64_t row = i / row_bytes;
-    const uint64_t column = (i - row * row_bytes) * 8;
-    uint32_t bits = 0;
-    for (uint32_t bit = 0; bit < 8 && column + bit < length; ++bit) {
-      if (bools[row * length + column + bit] != 0) bits |= 0x80u >> bit;
+// The tile starts with the last `head` bools of a row.
+__simt_vf__ __launch_bounds__(kThreads) inline void pack_ragged(__gm__ uint8_t* out, uint32_t count,
+                                                                __ubuf__ uint8_t* bools,
+                                                                uint32_t head, uint32_t length) {
+  const uint32_t head_bytes = (head + 7) / 8, row_bytes = (length + 7) / 8;
+  for (uint32_t i = threadIdx.x; i < count; i += kThreads) {
+    uint32_t at = 8 * i, row_end = head;
+    if (i >= head_bytes) {
+      const uint32_t row = (i - head_bytes) / row_bytes;
+      at = head + row * length + 8 * (i - head_bytes - row * row_bytes);
+      row_end = head + (row + 1) * length;
     }
+    const uint32_t end = at + 8 < row_end ? at + 8 : row_end;
+    uint32_t bits = 0;
+    for (uint32_t bit = 0x80; at < end; ++at, bit >>= 1) bits |= bools[at] != 0 ? bit : 0;
     out[i] = static_cast<uint8_t>(bits);
   }
 }
 
+// The tiles are of the result.
 __global__ __vector__ void ragged_kernel(GM_ADDR out, GM_ADDR bools, uint64_t length,
-                                         uint64_t bytes) {
-  AscendC::TPipe pipe;  // Resets the core's state.
-  const ascend::Share share(bytes);
-  asc_vf_call<pack_ragged>(dim3(kThreads), out, bools, length, share.begin, share.end);
+                                         ascend::Tiles tiles) {
+  AscendC::TPipe pipe;
+  ascend::Inbound<uint8_t> input;
+  input.init(pipe, 8 * tiles.tile);
+  const uint64_t row_bytes = (length + 7) / 8, padding = 8 * row_bytes - length;
+  for (ascend::TileCursor at(tiles); at.count > 0; at.advance()) {
+    const uint64_t row = at.begin / row_bytes, next = at.begin + at.count;
+    const uint64_t begin = 8 * at.begin - row * padding;
+    const uint32_t count = 8 * next - next / row_bytes * padding - begin;
+    asc_vf_call<pack_ragged>(
+        dim3(kThreads), out + at.begin, at.count, input.fetch(bools, begin, count),
+        ascend::lesser((row + 1) * length - begin, count), ascend::lesser(length, count));
+    input.release();
+  }
 }
 
 }  // namespace torch_ascend_ops::pack_bits
