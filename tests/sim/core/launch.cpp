@@ -62,6 +62,7 @@ bool run_until_fault(const std::function<void()>& run_block) {
 
 void run_launch(Launch state, const std::function<void()>& run_block) {
   running = &state;
+  start_warps();
   const bool finished = run_until_fault(run_block);
   if (!finished) {  // Leaves nothing half counted for the next launch.
     finish_warp();

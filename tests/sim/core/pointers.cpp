@@ -34,8 +34,13 @@ bool check(const void* address, size_t bytes, Access access) {
   return true;
 }
 
+[[gnu::flatten, gnu::noinline]] void check_and_note(const void* site, const void* address,
+                                                    size_t bytes, Access access) {
+  if (check(address, bytes, access)) note_access(site, address, access);
+}
+
 [[gnu::always_inline]] inline void hook(const void* address, size_t bytes, Access access) {
-  if (check(address, bytes, access)) note_access(__builtin_return_address(0), address, access);
+  check_and_note(__builtin_return_address(0), address, bytes, access);
 }
 
 template <typename T>
@@ -48,7 +53,7 @@ uint64_t update(Atomic operation, void* address, T value) {
 
 }  // namespace
 
-uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value) {
+[[gnu::flatten]] uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value) {
   require_unit(Unit::kSimt, "an atomic");
   if (type != Type::kU32 && type != Type::kU64)
     fault("illegal atomic, or one that is not simulated");

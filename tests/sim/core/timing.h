@@ -33,6 +33,7 @@ int bank_cycles(std::span<const uintptr_t> addresses);
 
 // warps.cpp: the threads of one SIMT function, and the scalar unit. A site is a place in the code.
 
+void start_warps();
 void start_data_cache();
 void note_access(const void* site, const void* address, Access access);
 void note_atomic(const void* site, const void* address, size_t bytes);

@@ -39,7 +39,8 @@ struct Ub {
   std::vector<uint32_t> buffer_ends;
 };
 
-thread_local const std::unique_ptr<Ub> ub = std::make_unique<Ub>();
+// A plain pointer, which spares each access a check that it is initialised.
+thread_local constinit Ub* ub = nullptr;
 
 size_t offset_of(const void* address) {
   return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(ub->bytes);
@@ -116,6 +117,8 @@ void require_initialised(const uint8_t* garbage, size_t bytes, const char* use) 
 }  // namespace
 
 void start_ub() {
+  thread_local const auto owner = std::make_unique<Ub>();
+  ub = owner.get();
   ub->buffer_ends.clear();
 }
 

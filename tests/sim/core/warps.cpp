@@ -44,10 +44,10 @@ struct Warps {
   uint64_t gm_atomics;
 };
 
-thread_local Warps warps;
+thread_local constinit Warps* warps = nullptr;
 
 Site& visit(const void* code, Kind kind) {
-  Warps& all = warps;
+  Warps& all = *warps;
   size_t at = reinterpret_cast<uintptr_t>(code) % all.table.size();
   while (all.table[at].code != nullptr && all.table[at].code != code)
     at = (at + 1) % all.table.size();
@@ -72,7 +72,7 @@ Site& add_to_request(const void* code, Kind kind, const void* address) {
 }
 
 bool misses_cache(uintptr_t line) {
-  return std::exchange(warps.cache[line % warps.cache.size()], line) != line;
+  return std::exchange(warps->cache[line % warps->cache.size()], line) != line;
 }
 
 // Calls visit(line, its addresses) for each GM line of a sorted request.
@@ -92,21 +92,21 @@ void queue_atomics(const Site& site, uintptr_t line, std::span<const uintptr_t> 
   size_t turns = quick ? 0 : addresses.size();
   for (const uintptr_t address : addresses)
     turns = std::max<size_t>(turns, std::ranges::count(addresses, address));
-  warps.queue_ns[line] += turns * (quick ? cost::kGmQuickAtomicNs : cost::kGmAtomicNs);
-  warps.gm_atomics += turns;
+  warps->queue_ns[line] += turns * (quick ? cost::kGmQuickAtomicNs : cost::kGmAtomicNs);
+  warps->gm_atomics += turns;
 }
 
 void serve_from_gm(const Site& site, std::span<uintptr_t> addresses, Time& warp) {
   std::ranges::sort(addresses);
   int moved = 0;
   each_line(addresses, [&](uintptr_t line, std::span<const uintptr_t> in_line) {
-    ++warps.busy.cycles;
+    ++warps->busy.cycles;
     if (site.kind == Kind::kAtomic) return queue_atomics(site, line, in_line);
     if (site.kind == Kind::kRead && !misses_cache(line)) return;
     ++moved;
     move_lines(reinterpret_cast<const void*>(in_line[0]), 1);
   });
-  warps.busy.ns += moved * cost::kLineBytes / core_share(cost::kL2BytesPerNs);
+  warps->busy.ns += moved * cost::kLineBytes / core_share(cost::kL2BytesPerNs);
   if (site.returns || (site.kind == Kind::kRead && moved > 0)) warp.ns += cost::kThreadGmLatencyNs;
 }
 
@@ -118,8 +118,13 @@ double ub_cycles(const Site& site, std::span<const uintptr_t> addresses) {
 
 }  // namespace
 
+void start_warps() {
+  thread_local Warps owner;
+  warps = &owner;
+}
+
 void start_data_cache() {
-  warps.cache = {};
+  warps->cache = {};
 }
 
 void note_access(const void* site, const void* address, Access access) {
@@ -133,30 +138,30 @@ void note_access(const void* site, const void* address, Access access) {
 }
 
 void note_atomic(const void* site, const void* address, size_t bytes) {
-  warps.last_atomic = &add_to_request(site, Kind::kAtomic, address);
-  warps.last_atomic->is_wide = bytes == 8;
+  warps->last_atomic = &add_to_request(site, Kind::kAtomic, address);
+  warps->last_atomic->is_wide = bytes == 8;
 }
 
 void use_atomic_result() {
-  warps.last_atomic->returns = true;
+  warps->last_atomic->returns = true;
 }
 
 void finish_thread() {
-  for (Site* const site : warps.used) site->by_thread = 0;
+  for (Site* const site : warps->used) site->by_thread = 0;
 }
 
 void finish_warp() {
   Time warp;
-  for (Site* const site : warps.used) {
+  for (Site* const site : warps->used) {
     if (site->kind == Kind::kBlock) {
       const double instructions = double(site->by_warp) * site->instructions;
-      warps.busy.cycles += instructions / cost::kWarpInstructionsPerCycle;
+      warps->busy.cycles += instructions / cost::kWarpInstructionsPerCycle;
       warp.cycles += instructions * cost::kThreadInstructionCycles;
     }
     for (Request& request : site->requests) {
       const std::span addresses(request.addresses, request.size);
       if (is_ub(reinterpret_cast<const void*>(addresses[0]))) {
-        warps.busy.cycles += ub_cycles(*site, addresses);
+        warps->busy.cycles += ub_cycles(*site, addresses);
       } else {
         serve_from_gm(*site, addresses, warp);
       }
@@ -166,28 +171,27 @@ void finish_warp() {
     site->by_thread = site->by_warp = 0;
     site->requests.clear();
   }
-  warps.used.clear();
-  warps.slowest_warp_ns = std::max(warps.slowest_warp_ns, warp.total_ns());
+  warps->used.clear();
+  warps->slowest_warp_ns = std::max(warps->slowest_warp_ns, warp.total_ns());
 }
 
 double finish_simt_ns() {
   return cost::kSimtStartCycles / running->cycles_per_ns +
-         std::max(std::exchange(warps.busy, {}).total_ns(),
-                  std::exchange(warps.slowest_warp_ns, 0));
+         std::max(std::exchange(warps->busy, {}).total_ns(),
+                  std::exchange(warps->slowest_warp_ns, 0));
 }
 
 double finish_gm_atomics_ns() {
   double longest = 0;
-  for (const auto& [line, ns] : std::exchange(warps.queue_ns, {})) longest = std::max(longest, ns);
-  return longest + std::exchange(warps.gm_atomics, 0) * cost::kGmAtomicChipNs;
+  for (const auto& [line, ns] : std::exchange(warps->queue_ns, {})) longest = std::max(longest, ns);
+  return longest + std::exchange(warps->gm_atomics, 0) * cost::kGmAtomicChipNs;
 }
 
 }  // namespace sim
 
 // See counting/as.
-extern "C" [[gnu::visibility("default")]] void sim_basic_block(uint32_t narrow, uint32_t wide,
-                                                               uint32_t narrow_divisions,
-                                                               uint32_t wide_divisions) {
+extern "C" [[gnu::visibility("default"), gnu::flatten]] void sim_basic_block(
+    uint32_t narrow, uint32_t wide, uint32_t narrow_divisions, uint32_t wide_divisions) {
   using namespace sim;
   // A SIMD function's loops and addresses are the hardware's work.
   if (running == nullptr || running->unit == Unit::kSimd) return;
