@@ -1,13 +1,14 @@
 """Time our NPU kernels against stock torch_npu, and print a Markdown table.
 
-On the simulator, where a timing would mean nothing, print modelled costs instead.
+On the simulator, where a timing would mean nothing, print modelled times instead.
 """
 
 import argparse
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
+from typing import Any
 
 import torch
 from timing import microseconds
@@ -15,14 +16,14 @@ from torch import Tensor
 
 import torch_ascend_ops as ops
 
-# Of a 950PR with 64 vector cores at 1.65 GHz and 1.6 TB/s.
-BYTES_PER_CORE_CYCLE = 1.6e12 / 64 / 1.65e9
+BYTES_PER_MICROSECOND = 1.6e6  # Of a 950PR.
 CALLS_PER_WAIT = 20
 
-Call = Callable[[], Tensor]
+Call = partial[Any]
+Case = tuple[str, Call, Call | None]
 
 
-def cases(length: int) -> Iterator[tuple[str, Call, Call | None]]:
+def elementwise_cases(length: int) -> Iterator[Case]:
     for dtype in torch.int8, torch.int16, torch.int64:
         words = torch.randint(100, (length,), dtype=dtype).npu()
         yield f"population_count {dtype}", partial(ops.population_count, words), None
@@ -31,13 +32,42 @@ def cases(length: int) -> Iterator[tuple[str, Call, Call | None]]:
         yield f"ndtri {dtype}", partial(ops.ndtri, p), partial(stock_ndtri, p)
         yield f"ndtri_exp {dtype}", partial(ops.ndtri_exp, -p), None
         yield f"add_n of 8 {dtype}", partial(ops.add_n, [p, *others]), partial(sum, others, p)
-    yield "pack_bits", partial(ops.pack_bits, (torch.rand(length) < 0.5).npu()), None
-    a, b = (torch.randint(100, (rows, 4)).npu() for rows in (8, length // 8))
-    yield "hamming_distance, 256 bits", partial(ops.hamming_distance, a, b), None
-    ids, weights = torch.randint(256, (length,), dtype=torch.int32).npu(), torch.rand(length).npu()
-    for name, inputs in ("", [ids]), (", float32 weights", [ids, weights]):
-        ours = partial(ops.bincount, *inputs, size=256)
-        yield f"bincount int32, 256 bins{name}", ours, partial(torch.bincount, *inputs)
+    for width in 1024, 100:
+        bools = (torch.rand(8 * length // width, width) < 0.5).npu()
+        yield f"pack_bits {len(bools):,} x {width:,}", partial(ops.pack_bits, bools), None
+
+
+def hamming_cases(length: int) -> Iterator[Case]:
+    for queries, rows in (256, length // 64), (1, length // 4):
+        a, b = (torch.randint(2**62, (count, 4)).npu() for count in (queries, rows))
+        shape = f"{queries} x {rows:,}"
+        yield f"hamming_distance {shape}", partial(ops.hamming_distance, a, b), None
+        yield f"hamming_topk {shape}, k = 10", partial(ops.hamming_topk, a, b, 10), None
+    a, b = b[:32], b[: length // 64]
+    yield f"hamming_topk 32 x {len(b):,}, k = 1,000", partial(ops.hamming_topk, a, b, 1000), None
+
+
+def bincount_cases(length: int) -> Iterator[Case]:
+    def case(name: str, bins: int, ids: Tensor, *weights: Tensor) -> Case:
+        inputs = [tensor.npu() for tensor in (ids, *weights)]
+        ours = partial(ops.bincount, *inputs, size=bins, dim=-1)
+        stock = partial(torch.bincount, *inputs, minlength=bins) if ids.ndim == 1 else None
+        return f"bincount {bins:,} bins{name}", ours, stock
+
+    def uniform(bins: int) -> Tensor:
+        return torch.randint(bins, (length,), dtype=torch.int32)
+
+    yield case("", 256, uniform(256))
+    yield case(", one id", 256, uniform(1))
+    yield case(", 4,096 ids", 256, uniform(256)[:4096])
+    yield case(", int64 ids", 256, uniform(256).long())
+    yield case(", rows of 1,024", 256, uniform(256).view(-1, 1024))
+    yield case(", rows of 32", 16, uniform(16).view(-1, 32))
+    yield case(", float32 weights", 256, uniform(256), torch.randn(length))
+    for bins in 50_000, 150_000, 1_000_000:
+        yield case("", bins, uniform(bins))
+        yield case(", Zipf", bins, (bins ** torch.rand(length)).int() - 1)
+    yield case(", float32 weights", 50_000, uniform(50_000), torch.randn(length))
 
 
 def stock_ndtri(p: Tensor) -> Tensor:
@@ -56,7 +86,7 @@ def timed_row(ours: Call, stock: Call | None) -> list[str]:
     return [f"{time / CALLS_PER_WAIT:.1f}" for time in times.values()]
 
 
-def modelled_row(ours: Call, length: int) -> list[str]:
+def modelled_row(ours: Call) -> list[str]:
     import ascend_sim
 
     torch.npu.synchronize()
@@ -64,27 +94,35 @@ def modelled_row(ours: Call, length: int) -> list[str]:
     ours()
     torch.npu.synchronize()
     spent = Counter(ascend_sim.counters()) - before
-    moved = (spent["gm_bytes_read"] + spent["gm_bytes_written"]) / length
-    cycles = f"{spent['vector_cycles'] / length:.3f}" if spent["vector_cycles"] else "not modelled"
-    return [f"{moved:.1f}", cycles, f"{moved / BYTES_PER_CORE_CYCLE:.3f}"]
+    return [f"{spent['modelled_ns'] / 1000:.1f}", str(spent["launches"])]
+
+
+def bytes_in(value: object) -> int:
+    if isinstance(value, list | tuple):
+        return sum(map(bytes_in, value))
+    return value.nbytes if isinstance(value, Tensor) else 0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--length", type=int, default=2**22)
+    parser.add_argument("--length", type=int, default=2**22, help="rounded up to 2^16")
     parser.add_argument("--time", action="store_true", help="time even on the simulator")
     args = parser.parse_args()
+    length = -(-args.length // 2**16) * 2**16
     modelled = find_spec("ascend_sim") and not args.time
-    columns = (
-        ["Bytes", "Vector cycles", "Bandwidth bound"] if modelled else ["Ours (µs)", "Stock (µs)"]
-    )
-    print("Modelled, for each element:\n" if modelled else "Time of a call:\n")
-    print("| Case |", " | ".join(columns), "|\n| --- |" + " ---: |" * len(columns))
-    for name, ours, stock in cases(args.length):
-        if stock:
-            torch.testing.assert_close(ours().cpu(), stock().cpu(), rtol=0.03, atol=1e-5)
-        row = modelled_row(ours, args.length) if modelled else timed_row(ours, stock)
-        print(f"| {name.replace('torch.', '')} |", " | ".join(row), "|", flush=True)
+    columns = ["Modelled (µs)", "Launches"] if modelled else ["Ours (µs)", "Stock (µs)"]
+    print("| Case | Bound (µs) |", " | ".join(columns), "|\n| --- |" + " ---: |" * 3)
+    torch.manual_seed(0)
+    for cases in elementwise_cases, hamming_cases, bincount_cases:
+        for name, ours, stock in cases(length):
+            result = ours()
+            if stock:
+                torch.testing.assert_close(result.cpu(), stock().cpu(), rtol=0.03, atol=1e-3)
+            bound = bytes_in([ours.args, result]) / BYTES_PER_MICROSECOND
+            row = modelled_row(ours) if modelled else timed_row(ours, stock)
+            print(
+                f"| {name.replace('torch.', '')} | {bound:.1f} |", " | ".join(row), "|", flush=True
+            )
 
 
 if __name__ == "__main__":

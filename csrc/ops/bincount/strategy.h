@@ -71,8 +71,9 @@ inline void split_for_atomics(Tiling& tiling, const Problem& problem, uint64_t c
   const uint64_t windows = ceil_div(problem.slots, window);
   const uint64_t ids = together * problem.slab_ids;
 
-  // A partial table must not be much larger than the ids that it stands for.
-  const uint64_t useful = std::min({cores / windows, 2 * ids / window, ids / kSmallestTile});
+  // The partial tables have at most two slots for each id.
+  const uint64_t useful =
+      std::min({cores / windows, 2 * problem.slab_ids / problem.slab_slots, ids / kSmallestTile});
   tiling.parts =
       std::max({uint64_t{1}, ceil_div(ids, kLargestPart), ids > kAtomicsPerLaunch ? useful : 0});
   // Cores that are left share the window: they skip an id much faster than they add it.
