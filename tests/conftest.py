@@ -1,4 +1,5 @@
 import importlib.util
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -84,6 +85,22 @@ def device(request):
 def sim():
     """The simulator's counters and settings."""
     return importlib.import_module("ascend_sim")
+
+
+@pytest.fixture
+def measure(sim):
+    """Calls a function, and returns its result and what it added to the simulator's counters."""
+
+    def call(function, *arguments, **options):
+        torch.npu.synchronize()
+        before = Counter(sim.counters())
+        result = function(*arguments, **options)
+        torch.npu.synchronize()
+        after = Counter(sim.counters())
+        assert after["live_descriptors"] == 0
+        return result, after - before - Counter(host_waits=1)
+
+    return call
 
 
 @pytest.fixture(autouse=True)

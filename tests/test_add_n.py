@@ -96,6 +96,15 @@ def test_any_mix_of_layouts(device, data, shape, dtype, count, rng):
     assert_identical(ops.add_n(tensors), expected_sum(tensors))
 
 
+@pytest.mark.parametrize("dtype", NPU_DTYPES, ids=str)
+def test_many_inputs_in_other_layouts_keep_their_order_and_round_once(device, dtype):
+    values = random_values(np.random.default_rng(0), 20 * 70 * 70, dtype).to(device)
+    tensors = [[x, x.t(), x[0].expand_as(x)][i % 3] for i, x in enumerate(values.view(20, 70, 70))]
+    expected = expected_sum(tensors)
+    assert_identical(ops.add_n(tensors), expected)
+    assert_identical(ops.add_n(tensors, out=tensors[18]), expected)
+
+
 @pytest.mark.parametrize("dtype", HALVES, ids=str)
 def test_a_nan_has_the_same_bits_at_every_position(device, dtype):
     infinities = torch.full((133,), math.inf, dtype=dtype, device=device)

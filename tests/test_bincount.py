@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from bincount_oracle import ID_PATTERNS, expected_bins, random_weights
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import (
@@ -14,8 +15,6 @@ from support import (
     check_derivatives_against,
     every_value,
     falls_back,
-    random_bits,
-    round_to,
     run_python,
     seeds,
     shapes,
@@ -30,31 +29,6 @@ pytestmark = pytest.mark.operator
 
 ID_DTYPES = [torch.bool, *INTEGERS]
 WEIGHT_DTYPES = [torch.bool, *SIGNED, torch.uint8, torch.uint16, *FLOATS]
-
-
-def expected_bins(ids, weights, bins, dim=None):
-    ids = to_numpy(ids)
-    dtype = torch.int64
-    if weights is not None and (weights.is_floating_point() or weights.itemsize >= 4):
-        dtype = weights.dtype
-    addends = np.ones(ids.shape, np.int64) if weights is None else to_numpy(weights)
-    if dim is None or ids.ndim == 0:
-        ids, addends, dim = ids.ravel(), addends.ravel(), 0
-    shape = list(ids.shape)
-    shape[dim] = bins
-    sums = np.zeros(shape, np.float64 if dtype.is_floating_point else np.int64)
-    kept = (ids.astype(np.float64) >= 0) & (ids.astype(np.float64) < bins)
-    index = list(np.nonzero(kept))
-    index[dim] = ids[kept].astype(np.int64)
-    np.add.at(sums, tuple(index), addends[kept].astype(sums.dtype))
-    return round_to(sums, dtype) if dtype.is_floating_point else torch.from_numpy(sums).to(dtype)
-
-
-def random_weights(rng, count, dtype):
-    if not dtype.is_floating_point:
-        return random_bits(rng, count, dtype)
-    # Multiples of 2^-20, whose float64 sums are exact in any order while float32 ones are not.
-    return torch.from_numpy(rng.integers(-(2**22), 2**22, count) / 2**20).to(dtype)
 
 
 @pytest.mark.parametrize(
@@ -172,16 +146,6 @@ def test_any_layout(device, data, shape, id_dtype, weight_dtype, bins, sized, rn
         bins = int(to_numpy(ids).max()) + 1 if ids.numel() else 0
     assert_identical(result, expected_bins(ids, weights, bins, dim))
     assert result.is_contiguous()
-
-
-ID_PATTERNS = {
-    "uniform": lambda rng, bins, count: rng.integers(0, bins, count),
-    "padded": lambda rng, bins, count: rng.integers(-bins // 8, bins + bins // 8 + 1, count),
-    "zipf": lambda rng, bins, count: rng.zipf(1.3, count) - 1,
-    "sorted": lambda rng, bins, count: np.sort(rng.integers(-1, bins + 1, count)),
-    "one id": lambda rng, bins, count: np.full(count, bins - 1),
-    "nearly one id": lambda rng, bins, count: (rng.random(count) < 0.01).astype(int),
-}
 
 
 @pytest.mark.parametrize("pattern", ID_PATTERNS)

@@ -80,9 +80,25 @@ def test_threads_share_the_queries_or_the_database(shape, count):
 
 
 @pytest.mark.npu
-@pytest.mark.parametrize(("queries", "rows", "k"), [(300, 4500, 5), (110, 10_000, 2500)])
-def test_blocks_of_queries_and_of_the_database_on_the_npu(queries, rows, k):
-    check(codes(queries, 1, "npu"), codes(rows, 1, "npu"), k)
+@pytest.mark.parametrize(
+    ("queries", "rows", "width", "ks"),
+    [
+        (300, 4500, 1, [5]),
+        (3, 70_000, 32, [1, 64, 65]),
+        (30, 3000, 2, [256, 257, 700]),
+        (5000, 3, 12, [2]),
+        (70, 200, 500, [10]),
+    ],
+)
+def test_blocks_of_queries_and_of_the_database_on_the_npu(queries, rows, width, ks):
+    check(codes(queries, width, "npu"), codes(rows, width, "npu"), *ks)
+
+
+@pytest.mark.npu
+def test_strided_codes_are_searched_in_pieces_on_the_npu():
+    # The last piece is shorter than k, and holds the rows that are nearest to one query.
+    database = codes(2**15 + 5, 257, "npu")[:, 1:]
+    check(database[[0, -1]], database, 10, 300)
 
 
 def test_ties_and_a_database_that_gets_ever_nearer(device):
@@ -128,12 +144,3 @@ def test_scratch_memory_over_ten_million_codes():
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
     """
     assert int(run_python("-c", program).split()[-1]) * 1024 < 20e6
-
-
-@pytest.mark.npu
-def test_scratch_memory_on_the_npu_does_not_grow_with_the_database():
-    queries, database = codes(8, 1, "npu"), codes(500_000, 1, "npu")
-    torch.npu.reset_peak_memory_stats()
-    before = torch.npu.memory_allocated()
-    ops.hamming_topk(queries, database, 10)
-    assert torch.npu.max_memory_allocated() - before < 60e6

@@ -74,6 +74,12 @@ def test_a_bin_counts_past_2_to_the_32_on_each_thread():
     assert ops.bincount(ids, size=2).tolist() == [0, count]
 
 
+@pytest.mark.npu
+def test_a_bin_counts_past_2_to_the_32_on_the_npu():
+    ids = torch.ones(2**32 + 5, dtype=torch.uint8, device="npu")
+    assert ops.bincount(ids, size=2).tolist() == [0, len(ids)]
+
+
 def test_the_most_bins_allowed():
     ids = torch.tensor([2**31 - 2, 2**31 - 1, -(2**31)], dtype=torch.int32)
     result = ops.bincount(ids, torch.ones(3, dtype=torch.float16), size=2**31 - 1)

@@ -1,6 +1,6 @@
-"""What the kernels cost on the simulated core. Bytes and cycles are modelled, not timed."""
+"""The bytes, launches and waits of each kernel on the simulated core."""
 
-from collections import Counter
+import re
 
 import pytest
 import torch
@@ -14,17 +14,8 @@ LENGTH = 2**21 + 77
 
 
 @pytest.fixture
-def cost(sim):
-    def measure(function, *arguments, **options):
-        torch.npu.synchronize()
-        before = Counter(sim.counters())
-        function(*arguments, **options)
-        torch.npu.synchronize()
-        after = Counter(sim.counters())
-        assert after["live_descriptors"] == 0
-        return after - before - Counter(host_waits=1)
-
-    return measure
+def cost(measure):
+    return lambda *arguments, **options: measure(*arguments, **options)[1]
 
 
 def assert_one_pass(spent, read, written):
@@ -62,12 +53,6 @@ def test_pack_bits(cost, length):
     assert_one_pass(cost(ops.pack_bits, bools), bools.nbytes, 300 * 128)
 
 
-def test_hamming_topk_never_waits(cost):
-    codes = torch.zeros(100, 2, dtype=torch.int64, device="npu")
-    spent = cost(ops.hamming_topk, codes, codes, 3)
-    assert (spent["launches"], spent["host_waits"]) == (1, 0)
-
-
 @pytest.mark.parametrize("count", [1, 2, 64])
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.int64], ids=str)
 def test_add_n(cost, dtype, count):
@@ -87,12 +72,6 @@ def test_bincount_waits_only_to_learn_its_size(cost, size, waits, dim):
     assert cost(forward_and_backward)["host_waits"] == waits
 
 
-def test_deterministic_bincount_does_not_reread_the_ids_for_each_bin(cost):
-    ids, weights = torch.randint(50, (100_000,), device="npu"), torch.rand(100_000, device="npu")
-    for size in 50, 50_000:
-        spent = cost(ops.bincount, ids, weights, size=size)
-        assert spent["gm_bytes_read"] < 3 * (ids.nbytes + weights.nbytes)
-
-
-def test_the_npu_benchmark_reports_modelled_bytes():
-    assert "| ndtri float32 | 8.0 |" in run_python(ROOT / "benchmarks/npu.py", "--length=5000")
+def test_the_npu_benchmark_prints_each_case_beside_its_bound():
+    table = run_python(ROOT / "benchmarks/npu.py", "--length=1")
+    assert re.search(r"\| ndtri float32 \| 0\.3 \| [4-9]\.\d \| 1 \|", table)

@@ -1,0 +1,127 @@
+"""Ceilings on the modelled time of each kernel, on the default SoC. Nothing here is timed."""
+
+import numpy as np
+import pytest
+import torch
+
+import torch_ascend_ops as ops
+
+pytestmark = pytest.mark.sim
+
+LENGTH = 2**22
+BYTES_PER_NS = 1600
+ALLOWANCE_NS = 6000
+
+
+def bytes_in(value):
+    return value.nbytes if isinstance(value, torch.Tensor) else sum(map(bytes_in, value))
+
+
+@pytest.fixture
+def within(measure):
+    """Calls an operator, which may take `factor` times its memory bound, and returns its result."""
+
+    def call(factor, operator, *tensors, **options):
+        result, spent = measure(operator, *tensors, **options)
+        bound_ns = bytes_in([tensors, result]) / BYTES_PER_NS
+        assert bound_ns <= spent["modelled_ns"] <= factor * bound_ns + ALLOWANCE_NS
+        assert (spent["tasks"], spent["host_waits"]) == (spent["launches"], 0)  # So no memset.
+        return result
+
+    return call
+
+
+@pytest.mark.parametrize("dtype", [torch.int8, torch.int16, torch.int32, torch.int64], ids=str)
+def test_population_count(within, dtype):
+    within(1.3, ops.population_count, torch.randint(100, (4 * LENGTH,), dtype=dtype).npu())
+
+
+def test_ndtri(within):
+    within(1.3, ops.ndtri, torch.rand(2 * LENGTH).npu())
+
+
+def test_ndtri_exp(within):
+    within(1.8, ops.ndtri_exp, torch.rand(LENGTH).log().npu())
+
+
+@pytest.mark.parametrize("count", [2, 8])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
+def test_add_n(within, dtype, count):
+    within(1.3, ops.add_n, torch.ones(count, LENGTH, dtype=dtype).npu().unbind())
+
+
+@pytest.mark.parametrize(("width", "factor"), [(1024, 1.3), (100, 4)])
+def test_pack_bits(within, width, factor):
+    within(factor, ops.pack_bits, (torch.rand(4 * LENGTH // width, width) < 0.5).npu())
+
+
+def uniform(bins, count=LENGTH):
+    return torch.randint(bins, (count,), dtype=torch.int32)
+
+
+def one_id(bins, count=LENGTH):
+    return torch.full((count,), bins - 1, dtype=torch.int32)
+
+
+def zipf(bins, count=LENGTH):
+    return (bins ** torch.rand(count)).int() - 1
+
+
+@pytest.mark.parametrize("pattern", [uniform, one_id])
+@pytest.mark.parametrize(("bins", "factor"), [(3, 2), (256, 2), (2049, 8), (50_000, 8)])
+def test_bincount(within, bins, factor, pattern):
+    ids = pattern(bins)
+    counts = within(factor, ops.bincount, ids.npu(), size=bins)
+    assert counts.tolist() == np.bincount(ids, minlength=bins).tolist()
+
+
+@pytest.mark.parametrize("draw", [torch.rand, torch.randn])
+def test_bincount_of_float32_weights(within, draw):
+    ids, weights = uniform(256), draw(LENGTH)
+    sums = within(8, ops.bincount, ids.npu(), weights.npu(), size=256)
+    np.testing.assert_allclose(sums.cpu(), np.bincount(ids, weights), rtol=2**-23)
+
+
+@pytest.mark.parametrize("dtype", [torch.int32, torch.int64], ids=str)
+@pytest.mark.parametrize("count", [1000, 8192])
+def test_bincount_for_expert_routing(measure, count, dtype):
+    _, spent = measure(ops.bincount, zipf(256, count).to(dtype).npu(), size=256)
+    assert spent["tasks"] == 1
+    assert spent["modelled_ns"] <= ALLOWANCE_NS
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "bins", "pattern", "factor"),
+    [
+        ((1, LENGTH), torch.int64, 256, uniform, 2),
+        ((1, LENGTH), torch.int64, 50_000, uniform, 8),
+        ((64, LENGTH // 64), torch.int32, 256, uniform, 2),
+        ((4096, LENGTH // 4096), torch.int32, 256, uniform, 2),
+        ((LENGTH // 128, 32), torch.int32, 16, uniform, 8),
+        ((1, LENGTH), torch.int32, 150_000, zipf, 20),
+        ((1, LENGTH // 4), torch.int32, 1_000_000, uniform, 20),
+        ((1, LENGTH // 4), torch.int32, 1_000_000, one_id, 20),
+    ],
+)
+def test_bincount_has_no_cliff(within, shape, dtype, bins, pattern, factor):
+    ids = pattern(bins, shape[0] * shape[1]).view(shape)
+    counts = within(factor, ops.bincount, ids.to(dtype).npu(), size=bins, dim=1)
+    expected = torch.zeros(shape[0], bins, dtype=torch.int64)
+    assert torch.equal(counts.cpu(), expected.scatter_add(1, ids.long(), torch.ones(shape).long()))
+
+
+def codes_of_256_bits(count):
+    return torch.randint(256, (count, 32), dtype=torch.uint8).npu()
+
+
+def test_hamming_distance(measure):
+    _, spent = measure(ops.hamming_distance, codes_of_256_bits(128), codes_of_256_bits(65_536))
+    assert spent["modelled_ns"] <= 128 * 65_536 / 100 + ALLOWANCE_NS
+
+
+@pytest.mark.parametrize(("queries", "rows"), [(256, 65_536), (40, 250_000)])
+def test_hamming_topk(measure, queries, rows):
+    _, spent = measure(ops.hamming_topk, codes_of_256_bits(queries), codes_of_256_bits(rows), 10)
+    assert spent["modelled_ns"] <= queries * rows / 60 + ALLOWANCE_NS
+    assert spent["gm_bytes_read"] + spent["gm_bytes_written"] <= 2 * queries * rows
+    assert (spent["tasks"], spent["host_waits"]) == (spent["launches"], 0)
