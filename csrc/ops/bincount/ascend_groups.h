@@ -139,18 +139,15 @@ __global__ __vector__ void jobs_kernel(GM_ADDR workspace, uint32_t count, Tiling
   asc_vf_call<end_jobs>(dim3(kThreads), jobs, cursor, tiling.partials);
 }
 
-// Reading GM is a matter of waiting, so more threads do it.
-constexpr uint32_t kReadingThreads = 1024;
-
 // Each warp takes one segment at a time, from every `step`th tile. `directory` starts at a group.
 template <Sum S, Pass P>
-__simt_vf__ __launch_bounds__(kReadingThreads) inline void add_segments(
+__simt_vf__ __launch_bounds__(kThreads) inline void add_segments(
     __ubuf__ uint32_t* table, uint32_t pitch, uint32_t first_slot, uint32_t window,
     int32_t precision, __gm__ uint32_t* slots, __gm__ Word<S>* words, __gm__ uint32_t* directory,
     uint32_t groups, uint32_t tile_ids, uint32_t first_tile, uint32_t end_tile, uint32_t step) {
   constexpr uint32_t kWarp = 32;
   for (uint32_t tile = first_tile + threadIdx.x / kWarp * step; tile < end_tile;
-       tile += kReadingThreads / kWarp * step) {
+       tile += kThreads / kWarp * step) {
     const uint32_t entry = directory[tile * groups];
     const uint32_t begin = tile * tile_ids + (entry >> kLengthBits);
     const uint32_t end = begin + entry % (1 << kLengthBits);

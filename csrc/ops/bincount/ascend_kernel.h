@@ -80,7 +80,7 @@ class TableFiller {
   __aicore__ inline void run_on_segments(const Job& job) {
     const auto directory = (__gm__ uint32_t*)(workspace_ + offsets_.directory);
     asc_vf_call<add_segments<S, P>>(
-        dim3(kReadingThreads), table, tiling_.pitch, first_slot, slots, problem_.precision,
+        dim3(kThreads), table, tiling_.pitch, first_slot, slots, problem_.precision,
         (__gm__ uint32_t*)(workspace_ + offsets_.slots),
         (__gm__ Word<S>*)(workspace_ + offsets_.weights), directory + job.window % tiling_.groups,
         tiling_.groups, tiling_.tile, static_cast<uint32_t>(begin_) / tiling_.tile + job.part,

@@ -1,7 +1,9 @@
 // Sorted runs of keys in GM, and their merging. A key is a distance above an index, so none tie.
 #pragma once
 
-#include "ascend/threads.h"
+#include "ascend/tiling.h"
+#include "kernel_operator.h"
+#include "simt_api/common_functions.h"
 
 namespace torch_ascend_ops::hamming {
 
@@ -9,6 +11,15 @@ using ascend::kThreads;
 
 // Fills up a run that has too few codes.
 constexpr uint64_t kNoKey = UINT64_MAX;
+
+// Those of `count` keys that belong to this core.
+struct Share {
+  __aicore__ inline explicit Share(uint64_t count)
+      : begin(count * AscendC::GetBlockIdx() / AscendC::GetBlockNum()),
+        end(count * (AscendC::GetBlockIdx() + 1) / AscendC::GetBlockNum()) {}
+
+  uint32_t begin, end;
+};
 
 // With no runs to go to, a key is part of the result.
 __simt_callee__ inline void write_key(__gm__ uint64_t* runs, __gm__ int32_t* distances,
@@ -61,11 +72,11 @@ __global__ __vector__ void merge_kernel(GM_ADDR to, GM_ADDR distances, GM_ADDR i
                                         GM_ADDR from, uint32_t index_bits, uint32_t keys,
                                         Merge merge) {
   AscendC::TPipe pipe;  // Resets the core's state.
-  const ascend::Share share(keys);
+  const Share share(keys);
   asc_vf_call<place_keys>(dim3(kThreads), (__gm__ uint64_t*)to, (__gm__ int32_t*)distances,
                           (__gm__ int64_t*)indices, (__gm__ uint64_t*)from, index_bits, merge.runs,
-                          merge.length, merge.fan, merge.groups, merge.kept,
-                          static_cast<uint32_t>(share.begin), static_cast<uint32_t>(share.end));
+                          merge.length, merge.fan, merge.groups, merge.kept, share.begin,
+                          share.end);
 }
 
 // Turns each query's `k` results back into keys, at the start of `width` in every `pitch`.
@@ -84,10 +95,10 @@ __global__ __vector__ void recall_kernel(GM_ADDR runs, GM_ADDR distances, GM_ADD
                                          uint32_t index_bits, uint32_t queries, uint32_t k,
                                          uint32_t width, uint32_t pitch) {
   AscendC::TPipe pipe;  // Resets the core's state.
-  const ascend::Share share(queries * width);
+  const Share share(queries * width);
   asc_vf_call<recall_keys>(dim3(kThreads), (__gm__ uint64_t*)runs, (__gm__ int32_t*)distances,
-                           (__gm__ int64_t*)indices, index_bits, k, width, pitch,
-                           static_cast<uint32_t>(share.begin), static_cast<uint32_t>(share.end));
+                           (__gm__ int64_t*)indices, index_bits, k, width, pitch, share.begin,
+                           share.end);
 }
 
 }  // namespace torch_ascend_ops::hamming
