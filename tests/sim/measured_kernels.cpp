@@ -123,8 +123,7 @@ void tiled_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second, int work, uint32_t
     for (int i = 0; i < inputs; ++i) {
       in[i] = inbound[i].AllocTensor<uint8_t>();
       if (copies)
-        DataCopyPad(in[i], gm_bytes((i == 0 ? first : second) + offset, bytes), {1, bytes, 0, 0, 0},
-                    {});
+        DataCopyPad(in[i], gm_bytes((i == 0 ? first : second) + offset), {1, bytes, 0, 0, 0}, {});
       inbound[i].EnQue(in[i]);
       in[i] = inbound[i].DeQue<uint8_t>();
     }
@@ -150,7 +149,7 @@ void tiled_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second, int work, uint32_t
     for (int i = 0; i < inputs; ++i) inbound[i].FreeTensor(in[i]);
     outbound.EnQue(result);
     result = outbound.DeQue<uint8_t>();
-    if (copies) DataCopyPad(gm_bytes(out + offset, bytes), result, {1, bytes, 0, 0, 0});
+    if (copies) DataCopyPad(gm_bytes(out + offset), result, {1, bytes, 0, 0, 0});
     outbound.FreeTensor(result);
   }
 }
@@ -162,7 +161,7 @@ void copy_kernel(GM_ADDR input, uint32_t bytes, uint32_t piece) {
   pipe.InitBuffer(buffer, bytes);
   input += GetBlockIdx() * bytes;
   for (uint32_t i = 0; i < bytes; i += piece)
-    DataCopyPad(buffer.Get<uint8_t>()[i], gm_bytes(input + i, piece), {1, piece, 0, 0, 0}, {});
+    DataCopyPad(buffer.Get<uint8_t>()[i], gm_bytes(input + i), {1, piece, 0, 0, 0}, {});
 }
 
 void direct_mod_kernel(int32_t* out, int32_t* x, int32_t* y, uint32_t count) {
