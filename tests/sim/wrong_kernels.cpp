@@ -122,8 +122,7 @@ void simd_kernel(GM_ADDR out, GM_ADDR input, int mistake) {
   input += GetBlockIdx() * kBytes + (mistake == kCopyPastInput);
   const uint16_t rows = mistake == kTooManyRows ? 4096 : mistake == kRowsPastBuffer ? 3 : 1;
   for (int copies = 0; copies < 1 + (mistake == kOverlappingCopies); ++copies) {
-    DataCopyPad(tile[mistake == kMisalignedCopy], gm_bytes(input, bytes), {rows, bytes, 0, 0, 0},
-                {});
+    DataCopyPad(tile[mistake == kMisalignedCopy], gm_bytes(input), {rows, bytes, 0, 0, 0}, {});
   }
   if (mistake != kNoInboundQueue) {
     if (mistake != kNoEnQue) queue.EnQue(tile);
@@ -144,7 +143,7 @@ void simd_kernel(GM_ADDR out, GM_ADDR input, int mistake) {
   }
   if (mistake == kNoWait) SetFlag<HardEvent::MTE2_V>(0);
   out += GetBlockIdx() * (kBytes - (mistake == kCoresShareOutput)) + (mistake == kCopyPastOutput);
-  DataCopyPad(gm_bytes(out, kBytes), buffer.Get<uint8_t>(), {1, kBytes, 0, 0, 0});
+  DataCopyPad(gm_bytes(out), buffer.Get<uint8_t>(), {1, kBytes, 0, 0, 0});
   if (mistake == kScalarStore) *out = 0;
 }
 
