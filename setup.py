@@ -41,7 +41,7 @@ def wants_npu() -> bool:
 with_npu = wants_npu()
 setup(
     install_requires=[f"torch{SUPPORTED_TORCH}"],
-    ext_modules=[*(extensions.npu_extensions() if with_npu else []), extensions.cpu_extension()],
+    ext_modules=extensions.cpu_extensions() + (extensions.npu_extensions() if with_npu else []),
     cmdclass={"build_ext": extensions.Build},
     # A wheel takes all that is in this folder, so builds that differ must not share it.
     options={"build": {"build_base": f"build/{extensions.TORCH_TAG}{'-npu' * with_npu}"}},

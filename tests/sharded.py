@@ -88,6 +88,19 @@ def main():
     assert (total.placements, communication.get_total_counts()) == ((Partial(),), 0)
     assert total.full_tensor().tolist() == [1] * 4
     assert ops.ndtri(partial).full_tensor().tolist() == [0] * 4
+    check(lambda x: ops.add_n([x, x], dtype=torch.float32), [ids], Shard(0), Shard(0))
+    check(lambda x: ops.add_n([x, x], dtype=torch.float64), [ids], Shard(0), Shard(0))
+    check(lambda x: ops.bincount(x, size=4, dtype=torch.float32), [ids], Shard(0), Partial())
+    wrong = distribute_tensor(
+        torch.zeros(4, 2, dtype=torch.float8_e5m2), mesh, [Replicate()], src_data_rank=None
+    )
+    for op in ops.population_count, ops.ndtri, ops.ndtri_exp, ops.bincount, ops.pack_bits:
+        for inference in False, True:
+            with (
+                torch.inference_mode(inference),
+                pytest.raises(TypeError, match="input has dtype float8"),
+            ):
+                op(wrong)
     print("ok")
 
 

@@ -159,6 +159,10 @@ def test_any_layout(device, data, shape, id_dtype, weight_dtype, bins, sized, rn
         ((2_000, 37), 1, 16),
         ((5, 6, 400), 1, 300),
         ((2, 70, 1_100), 1, 9),
+        ((3_001, 8), 1, 128),
+        ((3_001, 2), 1, 8),
+        ((3, 700), 0, 200),
+        ((50, 3), 0, 40_000),
     ],
 )
 def test_large_inputs(device, shape, dim, bins, pattern):
@@ -213,17 +217,31 @@ def test_float_sums_have_the_same_bits_on_any_number_of_threads(shape):
         assert_identical(results[-1], results[0])
 
 
-def test_many_bins_and_few_ids_need_little_scratch_memory():
-    program = """if True:
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
+@pytest.mark.parametrize("bins", [100_000, 3_000_000])
+def test_more_ids_than_a_half_type_can_number(bins, dtype):
+    rng = np.random.default_rng(0)
+    ids = torch.from_numpy(rng.integers(-1, bins, 150_000))
+    weights = random_weights(rng, len(ids), dtype)
+    for count in 1, 3:
+        with threads(count):
+            assert_identical(
+                ops.bincount(ids, weights, size=bins), expected_bins(ids, weights, bins)
+            )
+
+
+@pytest.mark.parametrize(("ids", "most"), [(2**17, 1.25), (2**22, 1.75)])
+def test_many_bins_and_few_ids_need_little_scratch_memory(ids, most):
+    program = f"""if True:
         import resource, torch, torch_ascend_ops as ops
         torch.set_num_threads(16)
-        ids, weights = torch.randint(2**25, (2**17,)), torch.rand(2**17, requires_grad=True)
+        ids, weights = torch.randint(2**25, ({ids},)), torch.rand({ids}, requires_grad=True)
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         result = ops.bincount(ids, weights, size=2**25)
         result.sum().backward()
         print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / result.nbytes)
     """
-    assert float(run_python("-c", program).split()[-1]) < 1.25
+    assert float(run_python("-c", program).split()[-1]) < most
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)

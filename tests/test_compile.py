@@ -1,10 +1,13 @@
 """torch.compile and torch.export."""
 
+from functools import partial
+
 import pytest
 import torch
 from calls import STATIC, make_floats, make_ids
 from support import assert_identical, falls_back
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
+from torch.utils import checkpoint
 
 import torch_ascend_ops as ops
 
@@ -144,12 +147,44 @@ def test_such_an_out_also_exports(device, size, strict):
     assert out.tolist() == [0, 1, 1]
 
 
-def test_compiled_autograd():
+@pytest.mark.parametrize("order", [1, 2])
+def test_compiled_autograd_takes_the_whole_graph(order):
     ids, p = make_ids((9,), "cpu"), make_floats((9,), "cpu").requires_grad_()
 
     def loss():
-        return ops.bincount(ids, ops.add_n([ops.ndtri(p), p]), size=3).square().sum()
+        weights = ops.add_n([ops.ndtri(p), ops.ndtri_exp(-p)], dtype=torch.float64)
+        value = ops.bincount(ids, weights, size=3, dim=0).square().sum()
+        return value if order == 1 else torch.autograd.grad(value, p, create_graph=True)[0].sum()
 
-    with torch._dynamo.compiled_autograd._enable(torch.compile(backend="aot_eager")):
-        loss().backward()
+    value = loss()
+    with torch._dynamo.compiled_autograd._enable(
+        torch.compile(backend="aot_eager", fullgraph=True)
+    ):
+        value.backward()
     torch.testing.assert_close(p.grad, torch.autograd.grad(loss(), p)[0])
+
+
+def test_fx_traces_arguments_that_are_themselves_traced():
+    def function(x, ids):
+        total = ops.add_n(x.unbind(), dtype=x.dtype)
+        counts = ops.bincount(ids, size=ids.max(), dim=x.dim() - 2, dtype=x.dtype)
+        return total, counts, ops.hamming_topk(ids[:, None], ids[:, None], ids.size(0))[1]
+
+    inputs = torch.rand(3, 2), torch.tensor([0, 3, 1])
+    torch.testing.assert_close(torch.fx.symbolic_trace(function)(*inputs), function(*inputs))
+
+
+def test_a_selective_checkpoint_policy_sees_the_documented_names():
+    def policy(context, op, *args, **kwargs):
+        seen.add(op)
+        return checkpoint.CheckpointPolicy.MUST_SAVE
+
+    def function(p):
+        return ops.bincount(ids, ops.add_n([ops.ndtri(p), p]), size=3)
+
+    seen, ids, p = set(), make_ids((9,), "cpu"), make_floats((9,), "cpu").requires_grad_()
+    contexts = partial(checkpoint.create_selective_checkpoint_contexts, policy)
+    checkpoint.checkpoint(function, p, use_reentrant=False, context_fn=contexts).sum().backward()
+    raw = torch.ops.torch_ascend_ops
+    assert {raw.ndtri.default, raw.add_n.default, raw._bincount.default} <= seen
+    torch.testing.assert_close(p.grad, torch.autograd.grad(function(p).sum(), p)[0])

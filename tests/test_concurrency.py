@@ -13,6 +13,22 @@ def test_calls_in_forked_workers(ways):
     assert run_python(ROOT / "tests/first_calls.py", *ways, "cpu").endswith("ok\n")
 
 
+@pytest.mark.parametrize("call", ["hamming_distance(a, b)", "hamming_topk(a, b, 1)"])
+def test_ctrl_c_ends_a_call_that_would_take_hours(call):
+    program = f"""if True:
+        import os, signal, threading, torch, torch_ascend_ops as ops
+        a = b = torch.zeros(1, 1, dtype=torch.int64).expand(2000, 2**24)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.alarm(120)
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            ops.{call}
+        except KeyboardInterrupt:
+            print("interrupted", ops.hamming_distance(a[:1, :1], b[:1, :1]).item())
+    """
+    assert run_python("-c", program).endswith("interrupted 0\n")
+
+
 def test_dtensor_on_two_ranks():
     assert torchrun(ROOT / "tests/sharded.py").count("ok") >= 2
 

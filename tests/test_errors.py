@@ -49,6 +49,22 @@ TYPE_ERRORS = {
     "bincount: size has dtype float32, but must be one of int32, int64": (
         lambda ids, p: ops.bincount(ids, size=p.new_ones(()))
     ),
+    "add_n: dtype is float16, but must be float32 or a wider real dtype": lambda ids, p: ops.add_n(
+        [p], dtype=torch.float16
+    ),
+    "add_n: dtype is complex64, but must be float32": lambda ids, p: ops.add_n(
+        [p], dtype=torch.complex64
+    ),
+    "add_n: dtype must be a torch.dtype, but got 6": lambda ids, p: ops.add_n([p], dtype=6),
+    "add_n: out has dtype float32, but dtype is float64": lambda ids, p: ops.add_n(
+        [p], dtype=torch.float64, out=p
+    ),
+    "bincount: dtype is int32, but must be int64 or": lambda ids, p: ops.bincount(
+        ids, dtype=torch.int32
+    ),
+    "bincount: dtype is int64, but must be float32 or": lambda ids, p: ops.bincount(
+        ids, p, dtype=torch.int64
+    ),
     "ndtri_exp: input has dtype complex64": lambda ids, p: ops.ndtri_exp(p.cfloat()),
     "pack_bits: input has dtype int64, but must be one of bool": lambda ids, p: ops.pack_bits(ids),
     "hamming_distance: a has dtype bool, but must be one of int8,": lambda ids, p: (
@@ -117,10 +133,11 @@ def test_bad_arguments(device, message, kind, columns):
             (TYPE_ERRORS | VALUE_ERRORS)[message](p.long(), p)
 
 
-@pytest.mark.parametrize("mode", [nullcontext, FakeTensorMode, torch.inference_mode])
+@pytest.mark.parametrize("fake", [nullcontext, FakeTensorMode])
+@pytest.mark.parametrize("mode", [nullcontext, torch.inference_mode])
 @pytest.mark.no_launch("the call is refused")
-def test_a_mix_of_devices(device, mode):
-    with mode():
+def test_a_mix_of_devices(device, mode, fake):
+    with fake(), mode():
         here, there = (torch.zeros((), dtype=torch.int64, device=d) for d in (device, "meta"))
         with pytest.raises(ValueError, match=r"add_n: tensors\[1\] is on meta, but must be on the"):
             ops.add_n([here, there])
@@ -140,17 +157,36 @@ def test_a_negative_size_tensor(device):
         ops.bincount(torch.tensor([0], device=device), size=torch.tensor(-2, device=device))
 
 
-@pytest.mark.parametrize(
+every_operator = pytest.mark.parametrize(
     "op",
     [
         ops.population_count,
         ops.ndtri,
+        ops.ndtri_exp,
         ops.bincount,
         ops.pack_bits,
         lambda x: ops.add_n([x]),
+        lambda x: ops.ndtri(x, out=torch.empty(0)),
+        lambda x: ops.ndtri(torch.ones(1), out=x),
+        lambda x: ops.bincount(torch.tensor([0]), x, size=1),
+        lambda x: ops.hamming_distance(x, x),
         lambda x: ops.hamming_topk(x, x, 0),
     ],
 )
+
+
+@every_operator
 def test_sparse_tensors(op):
     with pytest.raises(TypeError, match="must be a dense tensor, but got layout Sparse"):
         op(torch.tensor([0, 1]).to_sparse())
+
+
+@every_operator
+@pytest.mark.parametrize("mode", [nullcontext, torch.inference_mode])
+@pytest.mark.parametrize("layout", [torch.strided, torch.jagged], ids=str)
+@pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
+def test_nested_tensors(op, layout, mode):
+    with mode():
+        nested = torch.nested.nested_tensor([torch.arange(2), torch.arange(3)], layout=layout)
+        with pytest.raises(TypeError, match="must be a dense tensor, but got a nested one"):
+            op(nested)

@@ -130,7 +130,13 @@ def test_opcheck(device, shape):
     opcheck(raw._bincount_bins.default, (ids, 2))
 
 
-def test_released_schemas_are_unchanged():
+def describe(parameters):
+    return [
+        (p.name, str(p.real_type), p.default_value, p.kwarg_only, p.is_write) for p in parameters
+    ]
+
+
+def test_released_schemas_only_gain_trailing_defaults():
     """Programs and saved exports name these, the private ones too."""
     released = {
         "population_count(Tensor input) -> Tensor",
@@ -161,5 +167,11 @@ def test_released_schemas_are_unchanged():
         "hamming_topk(Tensor queries, Tensor database, SymInt k) "
         "-> (Tensor distances, Tensor indices)",
     }
-    registered = set(map(str, torch._C._jit_get_all_schemas()))
-    assert {f"torch_ascend_ops::{schema}" for schema in released} <= registered
+    for text in released:
+        old = torch._C.parse_schema(f"torch_ascend_ops::{text}")
+        new = torch._C._get_schema(old.name, old.overload_name)
+        count = len(old.arguments)
+        assert describe(new.arguments[:count] + new.returns) == describe(
+            old.arguments + old.returns
+        )
+        assert all(added.has_default_value() for added in new.arguments[count:])

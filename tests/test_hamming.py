@@ -107,6 +107,27 @@ def test_ties_and_a_database_that_gets_ever_nearer(device):
     check(torch.zeros(2, 8, dtype=torch.uint8, device=device), database, 1, 41, 300)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("shape", ["falling", "rising", "valley", "sawtooth"])
+def test_long_databases_in_any_order(shape, count):
+    place = torch.linspace(0, 1, 60_000)
+    share = {
+        "falling": 1 - place,
+        "rising": place,
+        "valley": (place - 0.7).abs(),
+        "sawtooth": -7 * place % 1,
+    }[shape]
+    database = ops.pack_bits(torch.arange(256) < 256 * share[:, None])
+    with threads(count):
+        check(database[[0, -1, -1, 42_000]], database, 1, 10, 300, 5000)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 8, 9])
+def test_many_queries_and_few_codes(rows):
+    for width in 1, 4, 32:
+        check(codes(5000, width), codes(rows, width), 1, rows)
+
+
 def test_a_search_leaves_its_inputs_alone(device):
     database = codes(70, 3, device)
     before = database.clone()

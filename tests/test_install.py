@@ -137,7 +137,6 @@ def test_an_unsupported_torch_is_refused_and_not_replaced(source, python):
     [
         ("_C_torch2_9.so", "it was built for torch 2.9"),
         (Path(extension.__file__).name, "its compiled module does not load"),
-        ("unrelated.so", "holds no compiled module"),
     ],
 )
 def test_a_binary_that_does_not_fit_gives_one_clear_error(source, binary, problem):
@@ -148,3 +147,11 @@ def test_a_binary_that_does_not_fit_gives_one_clear_error(source, binary, proble
     assert f"ImportError: torch_ascend_ops cannot run with torch {torch.__version__}" in output
     assert problem in output
     assert "pip install --force-reinstall" in output
+
+
+def test_an_import_from_the_source_folder_advises_another_folder(source):
+    (source / "torch_ascend_ops").rename(source / "renamed")
+    output = run_python("-c", "import renamed", cwd=source, succeeds=False)
+    assert output.count("Traceback") == 1
+    assert "start Python in another folder" in output
+    assert "reinstall" not in output

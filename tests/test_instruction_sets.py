@@ -5,6 +5,7 @@ import pytest
 import torch
 from support import ROOT, run, run_python
 
+import torch_ascend_ops as ops
 from torch_ascend_ops._loader import extension
 
 if platform.machine() != "x86_64":
@@ -40,7 +41,7 @@ def test_narrower_kernels_pass_the_operator_tests(capability, speed):
 
 def test_wide_instructions_stay_in_their_namespace():
     """An inline function that is shared with a narrower object would crash older processors."""
-    listing = run("objdump", "-d", "--insn-width=15", extension.__file__)
+    listing = run("objdump", "-d", "--insn-width=15", ops.library_path())
     functions = re.findall(r"^\w+ <(.+)>:\n((?:.+\n)+)", listing, re.MULTILINE)
     # The first bytes of the VEX and EVEX encodings.
     for prefix, allowed in ("c[45]", "4AVX2|6AVX512"), ("62", "6AVX512"):

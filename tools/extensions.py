@@ -13,12 +13,13 @@ from pathlib import Path
 
 import torch
 from setuptools import Extension
-from torch.utils.cpp_extension import BuildExtension, CppExtension, include_paths
+from torch.utils.cpp_extension import BuildExtension, CppExtension, include_paths, library_paths
 
 # A module's name tells the loader which torch it fits, before any symbol is resolved.
 TORCH_TAG = "torch" + "_".join(torch.__version__.split(".")[:2])
 PACKAGE = "torch_ascend_ops"
 ACLNN_LIBRARY = f"{PACKAGE}.lib{PACKAGE}"
+OPERATOR_LIBRARY = f"{PACKAGE}_{TORCH_TAG}"  # As the linker is told it.
 NPU_ARCH = "--npu-arch=dav-3510"
 VERSION_FILE = "share/info/runtime/version.info"
 
@@ -65,21 +66,36 @@ CPU_KERNELS = sources("**/cpu_kernel")
 ACLNN_SOURCES = sources("**/aclnn")
 DEVICE_SOURCES = sources("ops/*/aclnn")  # The rest of the aclnn library is plain C++.
 NPU_SOURCES = sources("npu/*", "ops/*/npu")
+PYTHON_SOURCES = sources("python/*")
 
 # Most of these files' time goes on torch's headers, so each group is compiled as one unit.
 UNITS = {
     "operators": sources("ops/*/op", "ops/*/public", "ops/*/npu"),
-    "shared": sources("*", "common/*", "npu/*", "cpu/allocation", "cpu/instruction_set"),
+    "shared": sources("common/*", "npu/*", "cpu/allocation", "cpu/instruction_set"),
+    "python": PYTHON_SOURCES,
 }
 
 
-def cpu_extension() -> Extension:
-    return CppExtension(
-        f"{PACKAGE}._C_{TORCH_TAG}",
-        sorted(set(sources("**/*")) - {*CPU_KERNELS, *ACLNN_SOURCES, *NPU_SOURCES}),
+def cpu_extensions() -> list[Extension]:
+    """The library that registers the operators, which needs no Python, and the module above it."""
+    elsewhere = {*CPU_KERNELS, *ACLNN_SOURCES, *NPU_SOURCES, *PYTHON_SOURCES}
+    library = Extension(
+        f"{PACKAGE}.lib{OPERATOR_LIBRARY}",
+        sorted(set(sources("**/*")) - elsewhere),
+        language="c++",
         extra_compile_args=list(FLAGS),
-        extra_link_args=["-fopenmp"],
+        library_dirs=library_paths(),
+        libraries=["torch_cpu", "c10"],
+        extra_link_args=["-fopenmp", f"-Wl,-soname,lib{OPERATOR_LIBRARY}.so"],
     )
+    module = CppExtension(
+        f"{PACKAGE}._C_{TORCH_TAG}",
+        PYTHON_SOURCES,
+        extra_compile_args=list(FLAGS),
+        libraries=[OPERATOR_LIBRARY],
+        runtime_library_dirs=["$ORIGIN"],
+    )
+    return [library, module]
 
 
 def cann_version(toolkit: str) -> str:
@@ -123,11 +139,11 @@ def npu_extensions() -> list[Extension]:
     )
     module = CppExtension(
         f"{PACKAGE}._npu_{TORCH_TAG}",
-        NPU_SOURCES + sources("common/*"),
+        NPU_SOURCES,
         # The wheel's acl headers come first: torch_npu's own headers are written against them.
         extra_compile_args=[*FLAGS, *(f"-isystem{path}" for path in reversed(headers))],
         library_dirs=[str(toolkit / "lib64"), str(torch_npu / "lib")],
-        libraries=[PACKAGE, "torch_npu", "nnopbase", "ascendcl", "dl"],
+        libraries=[PACKAGE, OPERATOR_LIBRARY, "torch_npu", "nnopbase", "ascendcl", "dl"],
         runtime_library_dirs=["$ORIGIN"],
     )
     return [library, module]
@@ -145,13 +161,13 @@ class Build(BuildExtension):
     def finalize_options(self) -> None:
         super().finalize_options()
         self.force = True  # setuptools would not notice a changed header or kernel; ninja does.
-        self.parallel = None  # The NPU module links the aclnn library, so the order matters.
+        self.parallel = None  # The modules link the libraries, so the order matters.
         # Keep the objects between editable installs, which otherwise start from scratch.
         self.objects = f"build/objects-{sys.implementation.cache_tag}-torch{torch.__version__}"
 
     def get_ext_filename(self, name: str) -> str:
-        # C programs link the aclnn library, so it has no Python tag.
-        if name.endswith(f"lib{PACKAGE}"):
+        # Programs link the libraries, so those have no Python tag.
+        if name.split(".")[-1].startswith("lib"):
             return name.replace(".", os.sep) + ".so"
         return super().get_ext_filename(name)
 
@@ -160,7 +176,7 @@ class Build(BuildExtension):
         if ext.name == ACLNN_LIBRARY:
             return self._build_aclnn_library(ext, output)
         self.build_temp = os.path.join(self.objects, ext.name)
-        if ext.name.startswith(f"{PACKAGE}._C_"):
+        if ext.name.endswith(OPERATOR_LIBRARY):
             ext.extra_objects += self._compile_cpu_kernels(ext)
         ext.library_dirs.append(str(output.parent))
         ext.sources = self._join_units(ext.sources)
@@ -170,6 +186,8 @@ class Build(BuildExtension):
         units = []
         for name, members in UNITS.items():
             text = "".join(f'#include "{os.path.abspath(f)}"\n' for f in members if f in files)
+            if not text:
+                continue
             unit = Path(self.build_temp, f"{name}.cpp")
             unit.parent.mkdir(parents=True, exist_ok=True)
             if not unit.exists() or unit.read_text() != text:  # ninja goes by dates.

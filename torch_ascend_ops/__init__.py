@@ -1,10 +1,10 @@
 """Fast, accurate operators for PyTorch. Each is also ``torch.ops.torch_ascend_ops.<name>``."""
 
-from . import _loader as _loader
 from ._accelerate import accelerate_torch
 from ._add_n import add_n
 from ._bincount import bincount
 from ._hamming import hamming_distance, hamming_topk
+from ._loader import library_path
 from ._ndtri import ndtri
 from ._ndtri_exp import ndtri_exp
 from ._pack_bits import pack_bits
@@ -17,6 +17,7 @@ __all__ = [
     "bincount",
     "hamming_distance",
     "hamming_topk",
+    "library_path",
     "ndtri",
     "ndtri_exp",
     "pack_bits",

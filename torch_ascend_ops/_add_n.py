@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ._calls import make_call
@@ -10,7 +11,12 @@ from ._sharding import Placements
 _call: Callable[..., Tensor] = make_call("add_n")
 
 
-def add_n(tensors: list[Tensor] | tuple[Tensor, ...], *, out: Tensor | None = None) -> Tensor:
+def add_n(
+    tensors: list[Tensor] | tuple[Tensor, ...],
+    *,
+    dtype: torch.dtype | None = None,
+    out: Tensor | None = None,
+) -> Tensor:
     """Add tensors element by element, from left to right, in one pass over memory.
 
     float16 and bfloat16 accumulate in float32 and round once. Integers wrap.
@@ -18,8 +24,9 @@ def add_n(tensors: list[Tensor] | tuple[Tensor, ...], *, out: Tensor | None = No
     Args:
         tensors: One or more tensors of one shape, dtype and device. Nothing is broadcast or
             promoted.
+        dtype: The dtype of the result, if it is to be wider than that of ``tensors``.
         out: A tensor to write the result into, under torch's rules for ``out``. It may be
-            one of ``tensors``.
+            one of ``tensors``. A wider one acts as ``dtype``.
 
     Returns:
         A tensor with the memory format of the first one.
@@ -28,10 +35,10 @@ def add_n(tensors: list[Tensor] | tuple[Tensor, ...], *, out: Tensor | None = No
         >>> ops.add_n([torch.tensor([1, 2]), torch.tensor([10, 20]), torch.tensor([100, 200])])
         tensor([111, 222])
     """
-    return _call(out, tensors)
+    return _call(out, tensors, dtype)
 
 
-def _placements(dt: Any, tensors: Any) -> Placements:
+def _placements(dt: Any, tensors: Any, dtype: torch.dtype | None = None) -> Placements:
     yield from same_placements(dt, *tensors)
     for pending in dt.Partial("sum"), dt.Partial("avg"):
         if all(pending in tensor.placements for tensor in tensors):

@@ -18,11 +18,19 @@ def as_tensor(op: str, name: str, value: Any) -> Any:
 
 
 def as_tensors(op: str, name: str, value: Any) -> Any:
+    if isinstance(value, torch.fx.Proxy):
+        return value
     if not isinstance(value, list | tuple):
         raise TypeError(f"{op}: {name} must be a list or tuple, but got {type(value).__name__}")
     for position, tensor in enumerate(value):
         if not isinstance(tensor, torch.Tensor):  # Spares formatting a name for each one.
             as_tensor(op, f"{name}[{position}]", tensor)
+    return value
+
+
+def as_dtype(op: str, name: str, value: Any) -> Any:
+    if value is not None and not isinstance(value, torch.dtype | torch.fx.Proxy):
+        raise TypeError(f"{op}: {name} must be a torch.dtype, but got {value!r}")
     return value
 
 

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.compiler import is_compiling, is_dynamo_compiling
 
-from ._arguments import as_int, as_tensor
+from ._arguments import as_dtype, as_int, as_tensor
 from ._batching import batch_first
 from ._loader import direct_call
 from ._sharding import Placements, is_dtensor, register_sharding
@@ -23,6 +23,7 @@ def bincount(
     *,
     size: int | Tensor | None = None,
     dim: int | None = None,
+    dtype: torch.dtype | None = None,
     out: Tensor | None = None,
 ) -> Tensor:
     """Count how often each id occurs, or sum the weights of each id.
@@ -36,11 +37,13 @@ def bincount(
             largest id, and a negative id is an error.
         dim: The dimension to count along, which the bins replace. By default the whole tensor is
             counted.
-        out: A tensor to write the result into, under torch's rules for ``out``.
+        dtype: The dtype of the result, if it is to be wider than it would be.
+        out: A tensor to write the result into, under torch's rules for ``out``. A wider one acts
+            as ``dtype``.
 
     Returns:
-        The bins. They have the dtype of ``weights``, or int64 if there are no weights or they are
-        bool or integers narrower than 32 bits.
+        The bins. By default they have the dtype of ``weights``, or int64 if there are no weights or
+        they are bool or integers narrower than 32 bits.
 
     Example:
         >>> ops.bincount(torch.tensor([[0, 2, 2], [1, -1, -1]]), size=3, dim=1)
@@ -49,7 +52,7 @@ def bincount(
     """
     if not is_dynamo_compiling():
         arguments = input, weights, minlength, size, dim
-        done = _direct(*arguments) if out is None else _direct_out(*arguments, out)
+        done = _direct(*arguments, dtype) if out is None else _direct_out(*arguments, out, dtype)
         if done is not None:
             return done
     as_tensor("bincount", "input", input)
@@ -63,7 +66,9 @@ def bincount(
     if out is not None and is_compiling() and (size is None or isinstance(size, Tensor)):
         # A tracer needs a result that shows the number of bins. Only its shape is used.
         size, minlength = bincount(input, weights, minlength, size=size, dim=dim).shape[dim or 0], 0
-    options = {"size": size, "dim": dim}
+    options: dict[str, Any] = {"size": size, "dim": dim}
+    if dtype is not None:
+        options["dtype"] = as_dtype("bincount", "dtype", dtype)
     if out is None:
         op = _ops.bincount.tensor_size if isinstance(size, Tensor) else _ops.bincount.default
     else:
@@ -85,12 +90,18 @@ def _as_rows(batch: Tensor, dim: int | None) -> tuple[Tensor, int]:
 
 
 def _count_batch(
-    info: Any, in_dims: _Dims, input: Tensor, weights: Tensor | None, bins: int, dim: int | None
+    info: Any,
+    in_dims: _Dims,
+    input: Tensor,
+    weights: Tensor | None,
+    bins: int,
+    dim: int | None,
+    dtype: torch.dtype | None = None,
 ) -> tuple[Tensor, int]:
     ids, along = _as_rows(batch_first(info.batch_size, input, in_dims[0]), dim)
     if weights is not None:
         weights, _ = _as_rows(batch_first(info.batch_size, weights, in_dims[1]), dim)
-    return _ops._bincount.default(ids, weights, bins, along), 0
+    return _ops._bincount.default(ids, weights, bins, along, dtype), 0
 
 
 def _bins_of_batch(info: Any, in_dims: _Dims, input: Tensor, minlength: int) -> tuple[Tensor, None]:
@@ -110,7 +121,9 @@ def _shards(dt: Any, input: Any, dim: int | None) -> list[tuple[Any, bool]]:
     return [(dt.Shard(d), dim is None or d == dim % input.ndim) for d in range(input.ndim)]
 
 
-def _count_placements(dt: Any, input: Any, weights: Any, bins: int, dim: int | None) -> Placements:
+def _count_placements(
+    dt: Any, input: Any, weights: Any, bins: int, dim: int | None, dtype: torch.dtype | None = None
+) -> Placements:
     tensors = 1 if weights is None else 2
     yield [dt.Replicate()], [dt.Replicate()] * tensors
     for shard, splits_bins in _shards(dt, input, dim):

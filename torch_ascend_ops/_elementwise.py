@@ -16,8 +16,10 @@ def same_placements(dt: Any, *tensors: Any) -> Placements:
         yield [placement], [placement] * len(tensors)
 
 
-def _map_batch(op: Any, info: Any, in_dims: tuple[Any, ...], *args: Any) -> tuple[Tensor, int]:
-    return op(*tree_map(partial(batch_first, info.batch_size), args, in_dims)), 0
+def _map_batch(
+    op: Any, info: Any, in_dims: tuple[Any, ...], *args: Any, **options: Any
+) -> tuple[Tensor, int]:
+    return op(*tree_map(partial(batch_first, info.batch_size), args, in_dims), **options), 0
 
 
 def register_elementwise(*names: str, placements: Rule = same_placements) -> None:

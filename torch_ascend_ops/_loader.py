@@ -28,8 +28,14 @@ def _load() -> ModuleType:
         ]
         if built_for:
             problem = f"it was built for torch {' and '.join(built_for)}"
+        elif (folder.parent / "csrc").is_dir():
+            raise ImportError(
+                f"{folder} holds no compiled module, because it is the source folder. To use the "
+                "installed package, start Python in another folder. To work on the source, run "
+                "this in the clone:\n    pip install --editable ."
+            ) from None
         else:
-            problem = f"{folder} holds no compiled module for this Python (is it a source folder?)"
+            problem = f"{folder} holds no compiled module for this Python"
     except ImportError as error:
         problem = f"its compiled module does not load ({error})"
     raise ImportError(
@@ -49,6 +55,20 @@ def _load_npu() -> str:
     except Exception as error:  # torch_npu raises several kinds, and the CPU kernels still work.
         return f"the NPU module does not load ({type(error).__name__}: {error})"
     return ""
+
+
+def library_path() -> str:
+    """Return the path of the shared library that registers the operators.
+
+    It needs libtorch but not Python, so a C++ program can link or load it.
+
+    Example:
+        >>> ops.library_path().endswith(".so")
+        True
+    """
+    return str(
+        Path(str(extension.__file__)).with_name(f"libtorch_ascend_ops_torch{_TORCH_MINOR}.so")
+    )
 
 
 extension = _load()

@@ -34,7 +34,7 @@ def _values(dtype: torch.dtype, length: int) -> Tensor:
     if dtype.is_floating_point:
         return torch.rand(length).to(dtype)
     if dtype == torch.bool:
-        return torch.rand(length) < 0.5
+        return (_values(torch.uint8, length) * (torch.rand(length) < 0.5)).view(dtype)
     return torch.randint(256, (length * dtype.itemsize,), dtype=torch.uint8).view(dtype)
 
 
@@ -97,6 +97,10 @@ def _cases() -> Iterator[_Case]:
             tensors = [_values(dtype, length) for _ in range(count)]
             yield f"add_n of {count} {dtype}", lambda *tensors: add_n(tensors), tensors, 0
 
+    for dtype in _FLOATS[:2]:
+        tensors = [_values(dtype, _LENGTH) for _ in range(3)]
+        yield f"add_n of {dtype} in float32", lambda *x: add_n(x, dtype=torch.float32), tensors, 0
+
     ids = torch.randint(-1, 101, (_LENGTH,))
     for dtype in _IDS:
         yield f"bincount {dtype} ids", bincount, [ids.abs().to(dtype)], 0
@@ -108,6 +112,13 @@ def _cases() -> Iterator[_Case]:
         for size, dim in (100, None), (100_000, None), (100, 1):
             name = f"bincount {dtype} weights, size={size}, dim={dim}"
             yield name, partial(bincount, size=size, dim=dim), [rows, weights], 1
+        wider = torch.float32 if dtype.is_floating_point else torch.int64
+        yield (
+            f"bincount of {dtype} in {wider}",
+            partial(bincount, size=100, dtype=wider),
+            [rows[:9], weights[:9]],
+            1,
+        )
 
 
 def selftest(device: torch.device) -> bool:

@@ -32,7 +32,7 @@ def _register_waiting() -> None:
 
     while _waiting:
         op, rule = _waiting.pop()
-        register(op)(lambda *args, rule=rule: list(rule(dt, *args)))
+        register(op)(lambda *args, rule=rule, **options: list(rule(dt, *args, **options)))
 
 
 class _ImportWatcher:

@@ -12,6 +12,12 @@ namespace torch_ascend_ops {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
+// The base of a rule. Compiled autograd may trace it, because it only calls operators.
+template <typename Rule>
+struct BackwardRule : torch::autograd::Function<Rule> {
+  static constexpr bool is_traceable = true;
+};
+
 // Older releases of torch hold nodes in a shared_ptr.
 template <typename Node, typename Pointer = decltype(torch::autograd::Edge::function)>
 auto make_node() {

@@ -10,7 +10,10 @@
 namespace torch_ascend_ops {
 
 // "float32", as users spell it.
-std::string dtype_name(c10::ScalarType dtype);
+C10_EXPORT std::string dtype_name(c10::ScalarType dtype);
+
+template <typename T>
+constexpr c10::ScalarType kDtypeOf = c10::CppTypeToScalarType<T>::value;
 
 // A list of dtypes that serves both the argument check and the choice of a kernel.
 template <typename... Ts>
@@ -20,20 +23,14 @@ struct Dtypes {
     return {};
   }
 
-  static constexpr bool contains(c10::ScalarType dtype) {
-    return ((dtype == c10::CppTypeToScalarType<Ts>::value) || ...);
-  }
+  static constexpr bool contains(c10::ScalarType dtype) { return ((dtype == kDtypeOf<Ts>) || ...); }
 
-  static std::string names() {
-    return c10::Join(", ", std::array{dtype_name(c10::CppTypeToScalarType<Ts>::value)...});
-  }
+  static std::string names() { return c10::Join(", ", std::array{dtype_name(kDtypeOf<Ts>)...}); }
 
   // Calls visit.operator()<T>() for the C++ type T of `dtype`.
   template <typename Visit>
   static void dispatch(c10::ScalarType dtype, Visit&& visit) {
-    const bool found = ((dtype == c10::CppTypeToScalarType<Ts>::value &&
-                         (visit.template operator()<Ts>(), true)) ||
-                        ...);
+    const bool found = ((dtype == kDtypeOf<Ts> && (visit.template operator()<Ts>(), true)) || ...);
     TORCH_INTERNAL_ASSERT(found, "no kernel for ", dtype);
   }
 };
@@ -41,7 +38,9 @@ struct Dtypes {
 constexpr Dtypes<bool> kBool;
 constexpr Dtypes<int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t>
     kIntegers;
-constexpr Dtypes<c10::Half, c10::BFloat16, float, double> kFloats;
+constexpr Dtypes<c10::Half, c10::BFloat16> kHalves;
+constexpr auto kFloats = kHalves + Dtypes<float, double>();
+constexpr Dtypes<c10::complex<float>, c10::complex<double>> kComplex;
 
 // Calls visit.operator()<Word>() for the unsigned integer as wide as `dtype`.
 template <typename Visit>

@@ -11,10 +11,9 @@ namespace torch_ascend_ops {
 
 // Warns once for each operator and reason. It throws instead during graph capture, or if
 // TORCH_ASCEND_OPS_STRICT is 1.
-void announce_cpu_fallback(const char* op, const std::string& reason, c10::Device device);
+C10_EXPORT void announce_cpu_fallback(const char* op, const std::string& reason,
+                                      c10::Device device);
 
-// The loader says here why the NPU module is not loaded.
-void set_npu_problem(std::string problem);
 std::string why_no_kernel(c10::Device device);
 
 template <typename T>

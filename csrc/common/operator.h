@@ -7,7 +7,6 @@
 //   check(...)    checks the arguments and returns a Result for each output, from metadata alone
 #pragma once
 
-#include <ATen/TensorSubclassLikeUtils.h>
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/imag.h>
@@ -53,16 +52,6 @@ struct OperatorReturning {
     return call(arguments...);
   }
 
-  // For the Autograd key. Fake tensors show their devices only there: the meta kernel sees all as
-  // meta.
-  static Output check_and_call(Arguments... arguments) {
-    const auto is_subclass = [](const at::Tensor* input) {
-      return at::isTensorSubclassLike(*input);
-    };
-    if (std::ranges::any_of(Inputs::among(arguments...), is_subclass)) Op::check(arguments...);
-    return call_below_autograd(arguments...);
-  }
-
   // Check the arguments first: once they are copied, a mix of devices no longer shows.
   static Output call_on_cpu(const std::string& reason, c10::Device device, Arguments... arguments) {
     announce_cpu_fallback(Op::kPublicName, reason, device);
@@ -74,7 +63,8 @@ struct OperatorReturning {
     return out.copy_(call(arguments...));
   }
 
-  // Tracers see a plain call and a copy, so the `out` overloads need no rules of their own.
+  // Tracers see a plain call and a copy, so the `out` overloads need no rules of their own. An
+  // operator with keyword options hides this, because in a schema those follow `out`.
   static at::Tensor& call_with_out(Arguments... arguments, at::Tensor& out) {
     const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
     const Result result = Op::check(arguments...);

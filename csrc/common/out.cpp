@@ -9,7 +9,7 @@
 #include <algorithm>
 
 #include "common/checks.h"
-#include "common/warning.h"
+#include "common/host.h"
 
 namespace torch_ascend_ops {
 namespace {
@@ -86,8 +86,9 @@ void resize_out(const char* op, const Result& result, const at::Tensor& out) {
   }
   if (out.sym_sizes() == result.sizes()) return;
   if (out.sym_numel() != 0) {
-    warn(c10::str(op, ": out has shape ", out.sym_sizes(), " and is resized to ", result.sizes(),
-                  ". To reuse a tensor without this warning, first call resize_(0) on it."));
+    host().warn(c10::str(op, ": out has shape ", out.sym_sizes(), " and is resized to ",
+                         result.sizes(),
+                         ". To reuse a tensor without this warning, first call resize_(0) on it."));
   }
   out.resize__symint(result.sizes());
   if (!result.shape && !is_wrapped(&out) && !result.model.is_contiguous()) {

@@ -38,6 +38,6 @@ void check_out(const char* op, const Result& result, const Inputs& inputs, const
 void resize_out(const char* op, const Result& result, const at::Tensor& out);
 
 // Whether a kernel can fill `out` as it would a new result, with no copy.
-bool can_fill(const Result& result, const Inputs& inputs, const at::Tensor& out);
+C10_EXPORT bool can_fill(const Result& result, const Inputs& inputs, const at::Tensor& out);
 
 }  // namespace torch_ascend_ops

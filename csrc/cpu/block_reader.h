@@ -40,11 +40,11 @@ class BlockReader {
   // Elements [begin, begin + count): in place if the tensor's are adjacent, else copied into
   // `spare`, which they must fit.
   const void* read(int64_t begin, int64_t count, Block& spare) const {
-    return adjacent_ ? data_ + begin * element_size_ : read_strided({begin, count}, spare);
+    return adjacent_ ? data_ + begin * element_size_ : read_run(begin, count, spare.bytes);
   }
 
   const void* read(const Tile& tile, Block& spare) const {
-    return tile.rows == 1 ? read(tile.begin, tile.width, spare) : read_strided(tile, spare);
+    return tile.rows == 1 ? read(tile.begin, tile.width, spare) : read_tile(tile, spare.bytes);
   }
 
   int64_t element_size() const { return element_size_; }
@@ -53,21 +53,16 @@ class BlockReader {
   // The length of a row, if the next row lies nearer in memory than the next element; else 0.
   int64_t transposed_row_length() const {
     const bool transposed = dimensions_.size() > 1 && dimensions_[1].stride < dimensions_[0].stride;
-    return transposed && dimensions_[0].stride >= 64 ? dimensions_[0].size : 0;
+    return transposed && dimensions_[0].stride * element_size_ >= 64 ? dimensions_[0].size : 0;
   }
 
  private:
   struct Dimension {
     int64_t size;
-    int64_t stride;  // In bytes.
+    int64_t stride;
   };
 
-  const void* read_strided(const Tile& tile, Block& spare) const;
-
-  template <int ElementSize>
   const void* read_run(int64_t begin, int64_t count, std::byte* spare) const;
-
-  template <int ElementSize>
   const void* read_tile(const Tile& tile, std::byte* spare) const;
 
   const std::byte* data_;

@@ -1,6 +1,7 @@
 // Defines an operator from its checks and its CPU kernel.
 #pragma once
 
+#include <ATen/core/PythonFallbackKernel.h>
 #include <torch/library.h>
 
 #include "common/operator.h"
@@ -10,6 +11,8 @@ namespace torch_ascend_ops {
 
 constexpr auto kComposite = c10::DispatchKey::CompositeImplicitAutograd;
 constexpr auto kEveryDevice = c10::DispatchKey::CompositeExplicitAutograd;
+// The first key of a call with a Python subclass or mode, in inference mode too.
+constexpr auto kAbovePython = c10::DispatchKey::PythonTLSSnapshot;
 
 template <typename... Parts>
 void define_schema(torch::Library& library, const Parts&... parts) {
@@ -34,6 +37,9 @@ class Definition<Op, Fill> {
     library.impl(Op::kName, c10::DispatchKey::Autograd, std::move(autograd));
     // This also receives an empty list of tensors, which has no device to dispatch on.
     library.impl(Op::kName, kEveryDevice, TORCH_FN(elsewhere));
+    library.impl(Op::kName, c10::DispatchKey::CompositeImplicitAutogradNestedTensor,
+                 TORCH_FN(elsewhere));
+    library.impl(Op::kName, kAbovePython, TORCH_FN(above_python));
     if constexpr (Op::kHasOut) {
       const std::string into = Op::into_name();
       define_schema(library, into, "(Tensor(a!) out, ", parameters, ") -> Tensor(a!)");
@@ -44,7 +50,9 @@ class Definition<Op, Fill> {
     // A private operator leaves the overload to the public one that calls it.
     if constexpr (Op::kHasOut && Op::kName[0] != '_') {
       const std::string name = c10::str(Op::kName, ".out");
-      define_schema(library, name, "(", parameters, ", *, Tensor(a!) out) -> Tensor(a!)");
+      const size_t star = parameters.find(", *");
+      define_schema(library, name, "(", parameters.substr(0, star), ", *, Tensor(a!) out",
+                    star == parameters.npos ? "" : parameters.substr(star + 3), ") -> Tensor(a!)");
       library.impl(name.c_str(), kComposite, TORCH_FN(Op::call_with_out));
       library.impl(name.c_str(), c10::DispatchKey::Functionalize, TORCH_FN(Op::call_with_out));
     }
@@ -59,6 +67,16 @@ class Definition<Op, Fill> {
 
   static Output on_meta(Arguments... arguments) {
     return each(Op::check(arguments...), &Result::allocate);
+  }
+
+  // A subclass gets our errors, not its own. A fake tensor shows its device only here: the meta
+  // kernel sees all as meta. The rest is what torch itself does at this key.
+  static Output above_python(c10::DispatchKeySet keys, Arguments... arguments) {
+    static const auto op = find_operator(Op::kName).template typed<Output(Arguments...)>();
+    const at::impl::MaybeSetTLSOnEntryGuard snapshot;
+    Op::check(arguments...);
+    return op.redispatch(keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, kAbovePython),
+                         arguments...);
   }
 
   static Output elsewhere(Arguments... arguments) {

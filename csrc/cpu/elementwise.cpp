@@ -33,10 +33,10 @@ void fill_by_tiles(std::byte* out, int64_t size, int64_t block, int64_t rows, in
 }  // namespace
 
 void fill_blocks(const at::TensorBase& out, std::span<const BlockReader> inputs, int64_t grain,
-                 bool any_length, FillBlock fill) {
+                 int64_t widest, bool any_length, FillBlock fill) {
   auto* const data = static_cast<std::byte*>(out.mutable_data_ptr());
   const int64_t total = out.numel(), size = out.element_size();
-  const int64_t block = kBlockBytes / inputs[0].element_size();
+  const int64_t block = kBlockBytes / widest;
   if (total == 0) return;
   for (const BlockReader& input : inputs) {
     if (const int64_t columns = input.transposed_row_length(); columns >= 64) {

@@ -10,7 +10,7 @@ enum InstructionSet { kDefault, kAvx2, kAvx512 };
 
 // Follows torch's own choice, and so ATEN_CPU_CAPABILITY.
 InstructionSet instruction_set();
-const char* instruction_set_name();
+[[gnu::visibility("default")]] const char* instruction_set_name();
 
 }  // namespace torch_ascend_ops
 

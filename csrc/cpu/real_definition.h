@@ -44,7 +44,7 @@ class RealDefinition {
     return Op::call(is_half ? input.to(at::kFloat) : input);
   }
 
-  struct Backward : torch::autograd::Function<Backward> {
+  struct Backward : BackwardRule<Backward> {
     static variable_list backward(AutogradContext* context, const variable_list& grads) {
       return {Gradient::call(grads[0], context->get_saved_variables()[0])};
     }
@@ -73,7 +73,7 @@ class RealDefinition {
     return factor(first).mul(factor(second)).mul(factor(third)).to(input.scalar_type());
   }
 
-  struct SecondBackward : torch::autograd::Function<SecondBackward> {
+  struct SecondBackward : BackwardRule<SecondBackward> {
     static variable_list backward(AutogradContext* context, const variable_list& grads) {
       const variable_list saved = context->get_saved_variables();
       variable_list results(2);

@@ -93,6 +93,15 @@ bool all_lanes(const Lanes<T>& mask) {
 }
 
 template <typename T>
+bool no_lane(const Lanes<T>& mask) {
+  auto combined = mask[0];
+  for (int i = 1; i < kRegisters; ++i) {
+    combined = combined | mask[i];
+  }
+  return combined.zero_mask() == (1 << combined.size()) - 1;
+}
+
+template <typename T>
 Lanes<T> select(const Lanes<T>& mask, const Lanes<T>& if_set, const Lanes<T>& if_clear) {
   return Lanes<T>::blendv(if_clear, if_set, mask);
 }

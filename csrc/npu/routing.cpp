@@ -31,6 +31,15 @@ Obstacle dtype_obstacle(c10::ScalarType dtype, std::span<const aclDataType> acce
   return "there is no NPU kernel for " + dtype_name(dtype);
 }
 
+Obstacle widening_obstacle(c10::ScalarType added, std::optional<c10::ScalarType> result) {
+  if (result == at::kDouble) return "there is no NPU kernel for float64";
+  // The device sums integers in int64, which these would overflow.
+  if (result && kFloats.contains(*result) && c10::elementSize(added) == 8) {
+    return "there is no NPU kernel for float sums of " + dtype_name(added);
+  }
+  return std::nullopt;
+}
+
 Obstacle obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted) {
   if (Obstacle reason = chip_obstacle()) return reason;
   return dtype_obstacle(dtype, accepted);

@@ -21,5 +21,7 @@ using Obstacle = std::optional<std::string>;
 Obstacle chip_obstacle();
 Obstacle dtype_obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted);
 Obstacle obstacle(c10::ScalarType dtype, std::span<const aclDataType> accepted);
+// For a sum that is asked for in a wider dtype than what is added.
+Obstacle widening_obstacle(c10::ScalarType added, std::optional<c10::ScalarType> result);
 
 }  // namespace torch_ascend_ops::npu

@@ -1,6 +1,8 @@
 // Brings NPU tensors into the plain layouts that the kernels take, without leaving the device.
 #pragma once
 
+#include <ATen/ops/empty_strided.h>
+
 #include "acl/acl_base.h"
 #include "common/result.h"
 
@@ -16,5 +18,8 @@ at::Tensor in_base_format(const at::Tensor& tensor);
 
 // `tensor` or a copy, with its elements in the same places as those of the dense `model`.
 at::Tensor laid_out_like(const at::Tensor& tensor, const at::Tensor& model);
+
+// out.copy_(sums), which rounds or wraps each once.
+void narrow_into(const at::Tensor& out, const at::Tensor& sums);
 
 }  // namespace torch_ascend_ops::npu

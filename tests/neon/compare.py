@@ -98,9 +98,11 @@ def check_codes():
         assert_identical(
             neon("pack_bits", bools, dtype=torch.uint8, length=len(expected)), expected
         )
-    for position in 0, 31, 70, 99, 100:
-        values = torch.where(torch.arange(100) == position, 99, 100).int()
-        assert neon("find_below", values, length=1) == position
+    values = torch.randint(97, 160, (1000,), dtype=torch.int32)
+    keys = [value << 16 | i for i, value in enumerate(values.tolist()) if value < 100]
+    assert neon("list_below", values, dtype=torch.int64).tolist() == keys + [-1] * (
+        1000 - len(keys)
+    )
 
 
 if __name__ == "__main__":

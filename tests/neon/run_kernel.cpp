@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cpu/cpu_kernel.cpp"
 #include "ops/add_n/cpu_kernel.cpp"
 #include "ops/bincount/cpu_kernel.cpp"
 #include "ops/hamming/cpu_kernel.cpp"
@@ -40,9 +41,11 @@ int main(int, char** arguments) {
   } else if (name == "hamming_distance") {
     const hamming::Codes codes{static_cast<const uint8_t*>(inputs[0]), rows, count / rows};
     hamming::DEFAULT::distances(reinterpret_cast<int32_t*>(out.data()), rows, codes, codes);
-  } else if (name == "find_below") {
-    *reinterpret_cast<int32_t*>(out.data()) =
-        hamming::DEFAULT::find_below(static_cast<const int32_t*>(inputs[0]), count, 100);
+  } else if (name == "list_below") {
+    auto* const keys = reinterpret_cast<int64_t*>(out.data());
+    const auto* const distances = static_cast<const int32_t*>(inputs[0]);
+    std::fill(keys + hamming::DEFAULT::list_below(keys, distances, count, 100, 16, 0), keys + count,
+              -1);
   } else if (name == "add_n") {
     add_n::DEFAULT::add_group(dtype, count, {{inputs, 2}, partial_sums.data(), false, nullptr});
     add_n::DEFAULT::add_group(dtype, count,
@@ -54,7 +57,7 @@ int main(int, char** arguments) {
     bincount::DEFAULT::to_slots(dtype, count, reinterpret_cast<uint32_t*>(out.data()), inputs[0],
                                 100);
   } else if (name == "widen") {
-    bincount::DEFAULT::widen(dtype, count, out.data(), inputs[0]);
+    DEFAULT::widen(dtype, c10::kDouble, count, out.data(), inputs[0]);
   } else {
     return 1;
   }

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from libraries import SIM
@@ -37,8 +38,10 @@ if __name__ == "__main__":
     import extensions
     from setuptools import Distribution
 
+    library, module = extensions.npu_extensions()
+    module.library_dirs += find_spec("torch_ascend_ops").submodule_search_locations
     distribution = Distribution(
-        {"ext_modules": extensions.npu_extensions(), "cmdclass": {"build_ext": extensions.Build}}
+        {"ext_modules": [library, module], "cmdclass": {"build_ext": extensions.Build}}
     )
     distribution.get_command_obj("build_ext").build_lib = sys.argv[1]
     distribution.run_command("build_ext")

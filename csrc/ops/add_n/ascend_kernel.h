@@ -8,7 +8,7 @@ namespace torch_ascend_ops::add_n {
 
 namespace Reg = AscendC::Reg;
 
-// to = (sums +) addends. `To` is Sum, or T for the last input.
+// to = (sums +) addends. `To` is Sum, or the result's type for the last input.
 template <bool AddSums, typename To, typename Sum, typename T>
 __simd_vf__ inline void accumulate(__ubuf__ To* to, __ubuf__ Sum* sums, __ubuf__ T* addends,
                                    uint16_t steps) {
@@ -30,14 +30,23 @@ __simd_vf__ inline void accumulate(__ubuf__ To* to, __ubuf__ Sum* sums, __ubuf__
 template <typename T>
 using SumOf = typename AscendC::Std::conditional<sizeof(T) == 2, float, T>::type;
 
-template <typename T>
+// One template argument, because a launch is a macro. Result is Input or SumOf<Input>.
+template <typename Input, typename Result = Input>
+struct Adds {
+  using In = Input;
+  using Out = Result;
+};
+
+template <typename Types>
 __global__ __vector__ void sum_kernel(GM_ADDR out, Addresses first_inputs, GM_ADDR other_inputs,
                                       uint64_t inputs, ascend::Tiles tiles) {
+  using T = typename Types::In;
+  using Out = typename Types::Out;
   using Sum = SumOf<T>;
   AscendC::TPipe pipe;
   ascend::UnsaturatedCasts unsaturated;
   ascend::Inbound<T> input;
-  ascend::Outbound<T> output;
+  ascend::Outbound<Out> output;
   AscendC::TBuf<AscendC::TPosition::VECCALC> sum_buffer;
   input.init(pipe, tiles.tile);
   output.init(pipe, tiles.tile);
@@ -53,13 +62,13 @@ __global__ __vector__ void sum_kernel(GM_ADDR out, Addresses first_inputs, GM_AD
                                                        : table.GetValue(k - kAddressesPerLaunch);
       const auto addends = input.fetch((GM_ADDR)address, at.begin, at.count);
       if (inputs == 1) {
-        asc_vf_call<accumulate<false, T, Sum, T>>(output.reserve(), sums, addends, steps);
+        asc_vf_call<accumulate<false, Out, Sum, T>>(output.reserve(), sums, addends, steps);
       } else if (k == 0) {
         asc_vf_call<accumulate<false, Sum, Sum, T>>(sums, sums, addends, steps);
       } else if (k + 1 < inputs) {
         asc_vf_call<accumulate<true, Sum, Sum, T>>(sums, sums, addends, steps);
       } else {
-        asc_vf_call<accumulate<true, T, Sum, T>>(output.reserve(), sums, addends, steps);
+        asc_vf_call<accumulate<true, Out, Sum, T>>(output.reserve(), sums, addends, steps);
       }
       input.release();
     }

@@ -26,9 +26,18 @@ const std::optional<StockAddN>& stock_add_n() {
   return found;
 }
 
-npu::Obstacle find_obstacle(at::TensorList tensors) {
+// The device adds narrower integers in int64, and halves in float32.
+c10::ScalarType wide_dtype(c10::ScalarType input) {
+  return kFloats.contains(input) ? at::kFloat : at::kLong;
+}
+
+npu::Obstacle find_obstacle(at::TensorList tensors, Dtype dtype) {
   const auto find = stock_add_n() ? npu::dtype_obstacle : npu::obstacle;
-  return find(tensors[0].scalar_type(), std::span(kDeviceDtypes));
+  const auto input = tensors[0].scalar_type();
+  const bool widens = dtype && dtype != input;
+  const npu::Obstacle reason =
+      find(widens && kIntegers.contains(input) ? at::kLong : input, std::span(kDeviceDtypes));
+  return reason ? reason : npu::widening_obstacle(input, dtype);
 }
 
 // All are dense, in one layout.
@@ -65,17 +74,22 @@ const at::Tensor& best_layout(const at::Tensor& out, at::TensorList tensors) {
              : out;
 }
 
-// Inputs in other layouts are copied, a few at a time, into a running sum.
-void fill(const at::Tensor& out, at::TensorList tensors) {
+// Inputs in other layouts or too narrow a dtype are copied, a few at a time, into a running sum.
+void fill(const at::Tensor& out, at::TensorList tensors, Dtype) {
   constexpr int64_t kMostCopies = 2;
   const at::Tensor& model = best_layout(out, tensors);
-  const bool runs = count_copies(tensors, model) > kMostCopies;
+  const auto input = tensors[0].scalar_type();
+  const bool is_half = kHalves.contains(input), widens = out.scalar_type() != input;
+  const bool runs =
+      count_copies(tensors, model) > kMostCopies || (widens && (!is_half || stock_add_n()));
   // Halves are still rounded only once.
-  const at::ScalarType dtype = runs && out.element_size() == 2 ? at::kFloat : out.scalar_type();
-  const auto allocate = [&] {
-    return at::empty_strided(model.sizes(), model.strides(), out.options().dtype(dtype));
+  const at::ScalarType dtype = runs && (is_half || widens) ? wide_dtype(input) : input;
+  const auto allocate = [&](at::ScalarType wanted) {
+    return at::empty_strided(model.sizes(), model.strides(), out.options().dtype(wanted));
   };
-  const at::Tensor sum = runs || !model.is_same(out) ? allocate() : out;
+  const at::Tensor sum = runs                 ? allocate(dtype)
+                         : model.is_same(out) ? out
+                                              : allocate(out.scalar_type());
 
   std::vector<at::Tensor> inputs;
   int64_t copies = 0;
@@ -88,11 +102,11 @@ void fill(const at::Tensor& out, at::TensorList tensors) {
       add(sum, inputs);
       inputs = {sum};
     }
-    inputs.push_back(allocate().copy_(npu::in_base_format(tensor)));
+    inputs.push_back(allocate(dtype).copy_(npu::in_base_format(tensor)));
     ++copies;
   }
   add(sum, inputs);
-  if (!sum.is_same(out)) out.copy_(sum);
+  if (!sum.is_same(out)) npu::narrow_into(out, sum);
 }
 
 }  // namespace

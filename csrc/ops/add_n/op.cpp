@@ -1,6 +1,7 @@
 #include "ops/add_n/op.h"
 
 #include "common/derivatives.h"
+#include "cpu/cpu_kernel.h"
 #include "cpu/definition.h"
 #include "cpu/elementwise.h"
 #include "cpu/streaming.h"
@@ -11,57 +12,75 @@ namespace {
 
 constexpr int64_t kBytesReadPerThread = 1 << 17;
 
-void fill(const at::Tensor& out, at::TensorList tensors) {
+// What inputs are converted to before they are added, when the result is wider than they are.
+c10::ScalarType addend_dtype(c10::ScalarType input, c10::ScalarType result) {
+  if (kIntegers.contains(result)) return at::kLong;
+  return kHalves.contains(input) && result == at::kFloat ? at::kFloat : at::kDouble;
+}
+
+void fill(const at::Tensor& out, at::TensorList tensors, Dtype) {
   const auto order = memory_order(out);
   c10::SmallVector<BlockReader, kGroup> readers;
   for (const at::Tensor& tensor : tensors) readers.emplace_back(tensor, order);
 
-  const auto add = CPU_KERNEL(add_group);
-  const auto real_dtype = c10::toRealValueType(out.scalar_type());
+  const auto from = c10::toRealValueType(tensors[0].scalar_type());
+  const auto to = c10::toRealValueType(out.scalar_type());
+  const auto added = from == to ? to : addend_dtype(from, to);
   const int64_t reals_per_element = out.is_complex() ? 2 : 1;
-  const int64_t grain = kBytesReadPerThread / out.element_size() / std::ssize(tensors);
-  const bool stream = should_stream(out, tensors);
+  const int64_t widest = c10::elementSize(added) * reals_per_element;
+  const int64_t grain = kBytesReadPerThread / widest / std::ssize(tensors);
+  const bool stream = from == to && should_stream(out, tensors);
+  const bool any_length = from == to && readers.size() <= kGroup;
 
-  const bool needs_partial_sums = readers.size() > kGroup;
-  fill_blocks(out, readers, grain, !needs_partial_sums, [&](void* to, const Tile& tile) {
-    Block spares[kGroup];
+  fill_blocks(out, readers, grain, widest, any_length, [&](void* result, const Tile& tile) {
+    const int64_t count = tile.count() * reals_per_element;
+    Block spares[kGroup], unconverted;
     Block partial_sums[2];  // Half types take twice their size.
+    const auto read = [&](const BlockReader& reader, Block& spare) -> const void* {
+      if (from == added) return reader.read(tile, spare);
+      widen(from, added, count, spare.bytes, reader.read(tile, unconverted));
+      return spare.bytes;
+    };
     const void* inputs[kGroup];
     for (size_t first = 0; first < readers.size(); first += kGroup) {
       const size_t size = std::min(kGroup, readers.size() - first);
-      for (size_t i = 0; i < size; ++i) inputs[i] = readers[first + i].read(tile, spares[i]);
+      for (size_t i = 0; i < size; ++i) inputs[i] = read(readers[first + i], spares[i]);
       const bool last = first + size == readers.size();
-      add(real_dtype, tile.count() * reals_per_element,
-          {.inputs = {inputs, size},
-           .partial_sums = partial_sums,
-           .resume = first > 0,
-           .out = last ? to : nullptr,
-           .stream = stream && tile.pitch == 0});
+      CPU_KERNEL(add_group)(added, count,
+                            {.inputs = {inputs, size},
+                             .partial_sums = partial_sums,
+                             .resume = first > 0,
+                             .out = last && added == to ? result : nullptr,
+                             .stream = stream && tile.pitch == 0});
     }
+    if (added != to) narrow(added, to, count, result, 1, partial_sums);
   });
 }
 
-struct AddNBackward : torch::autograd::Function<AddNBackward> {
+struct AddNBackward : BackwardRule<AddNBackward> {
   static variable_list backward(AutogradContext* context, const variable_list& grads) {
-    return variable_list(context->saved_data["count"].toInt(), grads[0]);
+    return variable_list(context->saved_data["count"].toInt(),
+                         grads[0].to(context->saved_data["dtype"].toScalarType()));
   }
 };
 
-at::Tensor with_autograd(at::TensorList tensors) {
-  at::Tensor out = AddN::check_and_call(tensors);
-  record<AddNBackward>(out, tensors,
-                       [&](auto& context) { context.saved_data["count"] = std::ssize(tensors); });
+at::Tensor with_autograd(at::TensorList tensors, Dtype dtype) {
+  at::Tensor out = AddN::call_below_autograd(tensors, dtype);
+  record<AddNBackward>(out, tensors, [&](auto& context) {
+    context.saved_data["count"] = std::ssize(tensors);
+    context.saved_data["dtype"] = tensors[0].scalar_type();
+  });
   variable_list changes;
   for (const at::Tensor& tensor : tensors) {
     if (at::Tensor change = tangent(tensor); change.defined()) changes.push_back(std::move(change));
   }
-  if (!changes.empty()) set_tangent(out, AddN::call(changes));
+  if (!changes.empty()) set_tangent(out, AddN::call(changes, dtype));
   return out;
 }
 
 // For the older vmap, which torch.autograd.functional uses and whose own fallback takes no lists.
-at::Tensor one_by_one(at::TensorList tensors) {
-  const auto dtype = AddN::check(tensors).dtype;
+at::Tensor one_by_one(at::TensorList tensors, Dtype wanted) {
+  const auto dtype = AddN::check(tensors, wanted).dtype;
   at::Tensor sum = tensors[0].to(at::isReducedFloatingType(dtype) ? at::kFloat : dtype);
   for (const at::Tensor& tensor : tensors.slice(1)) sum = sum.add(tensor);
   return sum.to(dtype, /*non_blocking=*/false, /*copy=*/true);
@@ -70,7 +89,8 @@ at::Tensor one_by_one(at::TensorList tensors) {
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
-  Definition<AddN, fill>::define(m, "Tensor[] tensors", TORCH_FN(with_autograd));
+  Definition<AddN, fill>::define(m, "Tensor[] tensors, *, ScalarType? dtype=None",
+                                 TORCH_FN(with_autograd));
   m.impl(AddN::kName, c10::DispatchKey::Batched, TORCH_FN(one_by_one));
 }
 

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "common/operator.h"
+#include "common/sum_dtype.h"
 
 namespace torch_ascend_ops::add_n {
 
-struct AddN : Operator<AddN, at::TensorList> {
+struct AddN : Operator<AddN, at::TensorList, Dtype> {
   static constexpr char kName[] = "add_n";
   static constexpr bool kHasOut = true;
 
-  static Result check(at::TensorList tensors) {
-    constexpr auto kDtypes =
-        kIntegers + kFloats + Dtypes<c10::complex<float>, c10::complex<double>>();
+  static Result check(at::TensorList tensors, Dtype dtype) {
+    constexpr auto kDtypes = kIntegers + kFloats + kComplex;
     TORCH_CHECK_VALUE(!tensors.empty(), kName,
                       ": tensors must hold at least one tensor, but is empty");
     const Argument first{tensors[0], "tensors", 0};
@@ -21,7 +21,13 @@ struct AddN : Operator<AddN, at::TensorList> {
       check_same_dtype(kName, argument, first);
       check_same_device_and_shape(kName, argument, first);
     }
-    return {tensors[0], tensors[0].scalar_type()};
+    return {tensors[0], sum_dtype(kName, tensors[0].scalar_type(), dtype)};
+  }
+
+  static at::Tensor& call_with_out(at::TensorList tensors, at::Tensor& out, Dtype dtype) {
+    const auto natural = check(tensors.slice(0, !tensors.empty()), std::nullopt).dtype;
+    return OperatorReturning::call_with_out(tensors, sum_dtype_for(kName, natural, dtype, out),
+                                            out);
   }
 };
 

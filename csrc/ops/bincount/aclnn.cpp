@@ -92,7 +92,8 @@ Plan plan_bincount(const Chip& chip, const Tensor& ids, const aclTensor* weight_
       weight_descriptor ? read_tensor(weight_descriptor, kDeviceWeightDtypes) : ids;
   const bool is_float = encoding_of(weights) >> kFractionBitsShift != 0;
   const bool keeps_dtype = weight_descriptor && (is_float || weights.element_size >= 4);
-  require(out.dtype == (keeps_dtype ? weights.dtype : ACL_INT64) && weights.shape == ids.shape);
+  const bool is_widest = out.dtype == (is_float ? ACL_FLOAT : ACL_INT64);
+  require((is_widest || (keeps_dtype && out.dtype == weights.dtype)) && weights.shape == ids.shape);
   require(dim < ids.shape.size() && out.shape.size() == ids.shape.size() && out.count <= kMaxBins);
   uint64_t inner = 1;
   for (size_t d = 0; d < ids.shape.size(); ++d) {
@@ -112,6 +113,8 @@ Plan plan_bincount(const Chip& chip, const Tensor& ids, const aclTensor* weight_
   problem.inner = inner;
   problem.id_encoding = encoding_of(ids);
   problem.weight_encoding = weight_descriptor ? encoding_of(weights) : 0;
+  problem.out_encoding =
+      encoding_of(out) | (weights.dtype == ACL_FLOAT16 && is_widest ? kSumOfFloat16 : 0);
   problem.precision = precision_for(ids.shape[dim]);
   const auto plan = !weight_descriptor       ? plan_sums<kCount>
                     : is_float               ? plan_sums<kSumFloat>

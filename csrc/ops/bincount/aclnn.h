@@ -9,8 +9,9 @@ extern "C" {
 /* Counts along dim, which must not be negative. out has the shape of input, with the number of bins
  * in that dimension; ids without a bin are skipped.
  * input: bool or any integer type.
- * weights: NULL, or of input's shape. out is int64 for NULL, bool, and 8- and 16-bit integers; it
- * has the type of weights for int32, int64, float16, bfloat16 and float32. */
+ * weights: NULL, or of input's shape. With NULL, bool, 8- and 16-bit integers, int32 or int64, out
+ * is int64; with float16, bfloat16 or float32 it is float32. For int32 and the floats it may also
+ * have the type of weights. */
 aclnnStatus aclnnBincountCustomGetWorkspaceSize(const aclTensor* input, const aclTensor* weights,
                                                 int64_t dim, aclTensor* out,
                                                 uint64_t* workspaceSize, aclOpExecutor** executor);

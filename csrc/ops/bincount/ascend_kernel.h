@@ -144,7 +144,7 @@ __global__ __vector__ void table_kernel(GM_ADDR out, GM_ADDR workspace, GM_ADDR 
                                  filler.table, table_words);
     } else {
       asc_vf_call<write_result<S>>(dim3(kThreads), out, filler.first_slot, filler.slots,
-                                   filler.table, tiling.pitch, 1u, problem.weight_encoding,
+                                   filler.table, tiling.pitch, 1u, problem.out_encoding,
                                    problem.precision);
     }
   }
@@ -173,7 +173,7 @@ __global__ __vector__ void merge_kernel(GM_ADDR out, GM_ADDR workspace, uint32_t
                             {job.parts * kPlanes<S>, width, tiling.pitch, width});
       asc_vf_call<write_result<S>>(dim3(kThreads), out, first_slot + begin,
                                    lesser(slots - begin, width), slice, width, job.parts,
-                                   problem.weight_encoding, problem.precision);
+                                   problem.out_encoding, problem.precision);
       tables.release();
     }
     partial += job.parts;

@@ -3,8 +3,10 @@
 #include "ops/bincount/cpu_kernel.h"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
+#include "cpu/stored.h"
 #include "cpu/vectors.h"
 #include "ops/bincount/dtypes.h"
 
@@ -12,16 +14,6 @@ namespace torch_ascend_ops::bincount::CPU_CAPABILITY {
 namespace {
 
 using namespace torch_ascend_ops::CPU_CAPABILITY;
-
-// A bool tensor can hold any byte, which C++ may not read as a bool.
-template <typename T>
-auto load(const void* data, int64_t i) {
-  if constexpr (std::is_same_v<T, bool>) {
-    return static_cast<const uint8_t*>(data)[i] != 0;
-  } else {
-    return static_cast<const T*>(data)[i];
-  }
-}
 
 constexpr auto kNarrowIntegers = kBool + Dtypes<int8_t, int16_t, uint8_t, uint16_t>();
 constexpr int kWideStep = Lanes<int64_t>::size();
@@ -58,7 +50,7 @@ uint64_t largest_word(c10::ScalarType dtype, int64_t count, const void* ids) {
         i = whole;
       }
     }
-    for (; i < count; ++i) largest = std::max(largest, load<Word>(ids, i));
+    for (; i < count; ++i) largest = std::max(largest, stored<Word>(ids, i));
     result = largest;
   });
   return dtype == c10::kBool ? result != 0 : result;
@@ -68,16 +60,49 @@ void to_slots(c10::ScalarType dtype, int64_t count, uint32_t* slots, const void*
               uint32_t bins) {
   kNarrowIntegers.dispatch(dtype, [=]<typename Id>() {
     // A negative id wraps to at least 2^31, which is past every bin.
-    for (int64_t i = 0; i < count; ++i) slots[i] = std::min<uint32_t>(load<Id>(ids, i), bins);
+    for (int64_t i = 0; i < count; ++i) slots[i] = std::min<uint32_t>(stored<Id>(ids, i), bins);
   });
 }
 
-void widen(c10::ScalarType dtype, int64_t count, void* out, const void* weights) {
-  constexpr auto kNarrowWeights = kNarrowIntegers + Dtypes<int32_t, c10::Half, c10::BFloat16>();
-  kNarrowWeights.dispatch(dtype, [=]<typename Weight>() {
-    auto* const sums = static_cast<SumOf<Weight>*>(out);
-    for (int64_t i = 0; i < count; ++i) sums[i] = load<Weight>(weights, i);
+bool to_places(c10::ScalarType dtype, int64_t count, uint32_t* places, const void* ids,
+               const Placing& placing) {
+  uint32_t set_bits = 0;
+  kIdDtypes.dispatch(dtype, [&]<typename Id>() {
+    const auto [origins, first_bin, bins, pitch] = placing;
+    uint32_t* __restrict const to = places;
+    uint32_t all = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      const Id id = stored<Id>(ids, i);
+      const uint32_t bin = static_cast<uint32_t>(id) - first_bin;
+      const uint32_t high = sizeof(Id) == 8 ? static_cast<uint64_t>(id) >> 32 : 0;
+      all |= to[i] = (origins[i] + bin * pitch) | -uint32_t{(bin >= bins) || (high != 0)};
+    }
+    set_bits = all;
   });
+  return set_bits != kOutside;  // A place has at most 31 bits.
+}
+
+int64_t drop_outside(int64_t count, uint32_t* places, void* kept, const void* addends) {
+  auto* const to = static_cast<std::byte*>(kept);
+  const auto* const from = static_cast<const std::byte*>(addends);
+  int64_t size = 0, i = 0;
+#ifdef __AVX512F__
+  for (; i + 8 <= count; i += 8) {
+    const __m256i eight = _mm256_loadu_epi32(places + i);
+    const __mmask8 inside = _mm256_cmpneq_epi32_mask(eight, _mm256_set1_epi32(kOutside));
+    _mm256_storeu_epi32(places + size, _mm256_maskz_compress_epi32(inside, eight));
+    // The lanes that are left over keep addends, so an array of ones stays one.
+    const __m512i words = _mm512_loadu_si512(from + 8 * i);
+    _mm512_storeu_si512(to + 8 * size, _mm512_mask_compress_epi64(words, inside, words));
+    size += __builtin_popcount(inside);
+  }
+#endif
+  for (; i < count; ++i) {
+    const uint32_t place = places[size] = places[i];
+    std::memmove(to + 8 * size, from + 8 * i, 8);
+    size += place != kOutside;
+  }
+  return size;
 }
 
 }  // namespace torch_ascend_ops::bincount::CPU_CAPABILITY

@@ -90,6 +90,7 @@ __simt_callee__ inline uint32_t from_fixed(uint64_t sum, uint32_t scale, Encodin
     const bool nan = any_negative && sum % kOneNegativeInfinity != 0;
     return infinity | (nan ? 1u << (fraction_bits - 1) : any_negative ? sign_bit(encoding) : 0);
   }
+  if ((encoding & kSumOfFloat16) != 0) scale += 127 - 15;
   const bool negative = static_cast<int64_t>(sum) < 0;
   const uint64_t magnitude = negative ? 0 - sum : sum;
   int32_t top_bit = 0;

@@ -12,14 +12,15 @@ at::Tensor dense(const at::Tensor& input) {
   return plain.is_non_overlapping_and_dense() ? plain : plain.contiguous();
 }
 
-npu::Obstacle find_obstacle(const at::Tensor& input, const Weights& weights, c10::SymInt, Dim) {
-  const npu::Obstacle reason = npu::obstacle(input.scalar_type(), ascend::kBoolAndIntegerDtypes);
-  if (reason || !has_weights(weights)) return reason;
-  return npu::dtype_obstacle(weights->scalar_type(), kDeviceWeightDtypes);
+npu::Obstacle find_obstacle(const at::Tensor& input, const Weights& weights, c10::SymInt, Dim,
+                            Dtype dtype) {
+  npu::Obstacle reason = npu::obstacle(input.scalar_type(), ascend::kBoolAndIntegerDtypes);
+  const auto added = has_weights(weights) ? weights->scalar_type() : at::kBool;
+  if (!reason) reason = npu::dtype_obstacle(added, kDeviceWeightDtypes);
+  return reason ? reason : npu::widening_obstacle(added, dtype);
 }
 
-void fill(const at::Tensor& out, const at::Tensor& input, const Weights& weights, c10::SymInt,
-          Dim dim) {
+void count(const at::Tensor& out, const at::Tensor& input, const Weights& weights, Dim dim) {
   const auto counted = counted_dim(input, dim);
   const at::Tensor ids = counted ? npu::in_base_format(input).contiguous() : dense(input);
   const at::Tensor addends =
@@ -30,6 +31,17 @@ void fill(const at::Tensor& out, const at::Tensor& input, const Weights& weights
     return tensor.defined() ? call.describe(tensor, three_sizes(tensor, counted)) : nullptr;
   };
   call.run(ACLNN(Bincount), describe(ids), describe(addends), 1, describe(out));
+}
+
+void fill(const at::Tensor& out, const at::Tensor& input, const Weights& weights, c10::SymInt,
+          Dim dim, Dtype) {
+  const auto natural = natural_dtype(weights);
+  if (kFloats.contains(natural) || out.scalar_type() == natural || out.scalar_type() == at::kLong) {
+    return count(out, input, weights, dim);
+  }
+  const at::Tensor sums = at::empty_like(out, at::kLong);
+  count(sums, input, weights, dim);
+  npu::narrow_into(out, sums);
 }
 
 void fill_bins(const at::Tensor& out, const at::Tensor& input, c10::SymInt minlength) {
@@ -45,7 +57,9 @@ at::Tensor gather(const at::Tensor& grad, const at::Tensor& input, Dim dim) {
   const Dim counted = counted_dim(input, dim);
   const int64_t size = grad.size(counted.value_or(0));
   if (size == 0) return grad.new_zeros(input.sizes());
-  const at::Tensor ids = (counted ? input : input.flatten()).to(at::kLong);
+  // CANN does not say what a cast makes of a bool whose byte is neither 0 nor 1.
+  const at::Tensor plain = input.scalar_type() == at::kBool ? input.view(at::kByte).ne(0) : input;
+  const at::Tensor ids = (counted ? plain : plain.flatten()).to(at::kLong);
   const at::Tensor skipped = ids.lt(0).logical_or(ids.ge(size));
   const at::Tensor gathered = grad.gather(counted.value_or(0), ids.masked_fill(skipped, 0));
   return gathered.masked_fill(skipped, 0).reshape(input.sizes()).contiguous();

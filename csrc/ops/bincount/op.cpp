@@ -1,5 +1,7 @@
 #include "ops/bincount/op.h"
 
+#include <numeric>
+
 #include "common/derivatives.h"
 #include "cpu/definition.h"
 #include "ops/bincount/gather.h"
@@ -10,7 +12,7 @@ namespace torch_ascend_ops::bincount {
 namespace {
 
 void fill(const at::Tensor& out, const at::Tensor& input, const Weights& weights, c10::SymInt,
-          Dim dim) {
+          Dim dim, Dtype) {
   fill_histograms(out, input, weights.value_or(at::Tensor()), counted_dim(input, dim));
 }
 
@@ -19,37 +21,53 @@ void fill_bins(const at::Tensor& out, const at::Tensor& input, c10::SymInt minle
   *out.mutable_data_ptr<int64_t>() = needed < 0 ? needed : std::max(needed, minlength.expect_int());
 }
 
+// Saves the pass that finds the largest id, when a sample suggests that all are small: counts into
+// more bins than seem needed, and keeps the result if no id was skipped.
+at::Tensor count_if_small(const at::Tensor& input, int64_t minlength) {
+  check_ids(input);
+  if (minlength > kGuessedBins || !ends_are_below(input, kGuessedBins / 2)) return {};
+  const at::Tensor padded =
+      Bincount::call(input, std::nullopt, kGuessedBins, std::nullopt, std::nullopt);
+  const int64_t* const counts = padded.const_data_ptr<int64_t>();
+  if (std::reduce(counts, counts + kGuessedBins) != input.numel()) return {};
+  int64_t bins = kGuessedBins;
+  while (bins > std::max<int64_t>(minlength, 0) && counts[bins - 1] == 0) --bins;
+  return padded.narrow(0, 0, bins).clone();
+}
+
 void fill_gathered(const at::Tensor& out, const at::Tensor& grad, const at::Tensor& input,
                    Dim dim) {
   gather_bins(out, grad.reshape(three_sizes(grad, counted_dim(input, dim))), input);
 }
 
-struct BincountBackward : torch::autograd::Function<BincountBackward> {
+struct BincountBackward : BackwardRule<BincountBackward> {
   static variable_list backward(AutogradContext* context, const variable_list& grads) {
     const Dim dim = context->saved_data["dim"].toOptional<int64_t>();
-    return {Gather::call(grads[0], context->get_saved_variables()[0], dim)};
+    const at::Tensor grad = grads[0].to(context->saved_data["dtype"].toScalarType());
+    return {Gather::call(grad, context->get_saved_variables()[0], dim)};
   }
 };
 
-at::Tensor with_autograd(const at::Tensor& input, const Weights& weights, c10::SymInt bins,
-                         Dim dim) {
-  at::Tensor out = Bincount::call_below_autograd(input, weights, bins, dim);
+at::Tensor with_autograd(const at::Tensor& input, const Weights& weights, c10::SymInt bins, Dim dim,
+                         Dtype dtype) {
+  at::Tensor out = Bincount::call_below_autograd(input, weights, bins, dim, dtype);
   if (!has_weights(weights)) return out;
   record<BincountBackward>(out, *weights, [&](auto& context) {
     context.save_for_backward({input});
     context.saved_data["dim"] = dim;
+    context.saved_data["dtype"] = weights->scalar_type();
   });
   if (const at::Tensor change = tangent(*weights); change.defined()) {
-    set_tangent(out, Bincount::call(input, change, bins, dim));
+    set_tangent(out, Bincount::call(input, change, bins, dim, dtype));
   }
   return out;
 }
 
-struct GatherBackward : torch::autograd::Function<GatherBackward> {
+struct GatherBackward : BackwardRule<GatherBackward> {
   static variable_list backward(AutogradContext* context, const variable_list& grads) {
     return {Bincount::call(context->get_saved_variables()[0], grads[0],
                            context->saved_data["bins"].toSymInt(),
-                           context->saved_data["dim"].toOptional<int64_t>())};
+                           context->saved_data["dim"].toOptional<int64_t>(), std::nullopt)};
   }
 };
 
@@ -69,9 +87,13 @@ at::Tensor gather_with_autograd(const at::Tensor& grad, const at::Tensor& input,
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
-  Definition<Bincount, fill>::define(m, "Tensor input, Tensor? weights, SymInt bins, int? dim",
-                                     TORCH_FN(with_autograd));
+  Definition<Bincount, fill>::define(
+      m, "Tensor input, Tensor? weights, SymInt bins, int? dim, ScalarType? dtype=None",
+      TORCH_FN(with_autograd));
   Definition<BinsNeeded, fill_bins>::define(m, "Tensor input, SymInt minlength");
+  m.def(c10::str(IfSmall::kName, "(Tensor input, int minlength) -> Tensor").c_str());
+  m.impl(IfSmall::kName, c10::kCPU, TORCH_FN(count_if_small));
+  m.impl(IfSmall::kName, c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
   Definition<Gather, fill_gathered>::define(m, "Tensor grad, Tensor input, int? dim",
                                             TORCH_FN(gather_with_autograd));
 }

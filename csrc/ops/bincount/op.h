@@ -4,8 +4,9 @@
 
 #include <optional>
 
-#include "common/capture.h"
+#include "common/host.h"
 #include "common/operator.h"
+#include "common/sum_dtype.h"
 #include "ops/bincount/dtypes.h"
 #include "ops/bincount/limits.h"
 
@@ -18,6 +19,10 @@ using Weights = std::optional<at::Tensor>;
 
 inline bool has_weights(const Weights& weights) {
   return weights && weights->defined();
+}
+
+inline c10::ScalarType natural_dtype(const Weights& weights) {
+  return has_weights(weights) ? natural_dtype(weights->scalar_type()) : at::kLong;
 }
 
 inline void check_ids(const at::Tensor& input) {
@@ -55,13 +60,13 @@ inline std::array<int64_t, 3> three_sizes(const at::Tensor& tensor, Dim counted)
           c10::multiply_integers(sizes.slice(*counted + 1))};
 }
 
-struct Bincount : Operator<Bincount, const at::Tensor&, const Weights&, c10::SymInt, Dim> {
+struct Bincount : Operator<Bincount, const at::Tensor&, const Weights&, c10::SymInt, Dim, Dtype> {
   static constexpr char kName[] = "_bincount";
   static constexpr const char* kPublicName = kBincount;
   static constexpr bool kHasOut = true;
 
   static Result check(const at::Tensor& input, const Weights& weights, const c10::SymInt& bins,
-                      Dim dim) {
+                      Dim dim, Dtype dtype) {
     check_inputs(input, weights, dim);
     check_not_negative("size, or without it an id in input,", bins);
     c10::SymDimVector shape{bins};
@@ -76,13 +81,7 @@ struct Bincount : Operator<Bincount, const at::Tensor&, const Weights&, c10::Sym
                       ": size, minlength or the largest id in input asks for a result of shape ",
                       c10::SymIntArrayRef(shape), ", but the limit is ", kMaxBins, " bins in all");
 
-    c10::ScalarType dtype = at::kLong;
-    if (has_weights(weights)) {
-      kWeightDtypes.dispatch(weights->scalar_type(), [&]<typename Weight>() {
-        dtype = c10::CppTypeToScalarType<ResultOf<Weight>>::value;
-      });
-    }
-    return {input, dtype, std::move(shape)};
+    return {input, sum_dtype(kBincount, natural_dtype(weights), dtype), std::move(shape)};
   }
 };
 
@@ -94,7 +93,7 @@ struct BinsNeeded : Operator<BinsNeeded, const at::Tensor&, c10::SymInt> {
 
   // The host always reads the result. Checking here covers compiled graphs too.
   static void check_capture(c10::Device device) {
-    TORCH_CHECK(!is_capturing(device), kBincount,
+    TORCH_CHECK(!host().is_capturing(device), kBincount,
                 ": reading the number of bins from the device is impossible during graph capture. "
                 "Pass size as an int.");
   }
@@ -104,6 +103,13 @@ struct BinsNeeded : Operator<BinsNeeded, const at::Tensor&, c10::SymInt> {
     check_not_negative("minlength", minlength);
     return {input, at::kLong, c10::SymDimVector()};
   }
+};
+
+// The counts of a plain CPU tensor whose ids are all below kGuessedBins, in one pass; or else an
+// undefined tensor. It is an operator so that only the back end reads memory. It is never traced.
+constexpr int64_t kGuessedBins = 1024;
+struct IfSmall : Operator<IfSmall, const at::Tensor&, int64_t> {
+  static constexpr char kName[] = "_bincount_if_small";
 };
 
 // For each id, `grad` at its bin, or 0 if it has none. This and bincount are each other's gradient.
@@ -119,7 +125,8 @@ struct Gather : Operator<Gather, const at::Tensor&, const at::Tensor&, Dim> {
     check_inputs(input, std::nullopt, dim);
     check_tensor(kName, {grad, "grad"}, kFloats);
     check_same_device(kName, {grad, "grad"}, {input, "input"});
-    const Result counts = Bincount::check(input, std::nullopt, bins(grad, input, dim), dim);
+    const Result counts =
+        Bincount::check(input, std::nullopt, bins(grad, input, dim), dim, std::nullopt);
     TORCH_CHECK_VALUE(are_same(grad.sym_sizes(), counts.sizes()), kName, ": grad has shape ",
                       grad.sym_sizes(), ", but must have that of the bins, ", counts.sizes());
     return {input, grad.scalar_type(), c10::SymDimVector(input.sym_sizes())};

@@ -2,10 +2,7 @@
 #include <ATen/TensorSubclassLikeUtils.h>
 #include <ATen/ops/_local_scalar_dense.h>
 
-#include <numeric>
-
 #include "cpu/definition.h"
-#include "ops/bincount/id_range.h"
 #include "ops/bincount/op.h"
 
 namespace torch_ascend_ops::bincount {
@@ -13,24 +10,10 @@ namespace {
 
 using Size = std::optional<c10::SymInt>;
 
-// Saves the pass that finds the largest id, when a sample suggests that all are small: counts into
-// more bins than seem needed, and keeps the result if no id was skipped.
-std::optional<at::Tensor> count_in_one_pass(const at::Tensor& input, int64_t minlength) {
-  constexpr int64_t kGuess = 1024;
-  if (input.numel() < 16 * kGuess || minlength > kGuess || !ends_are_below(input, kGuess / 2)) {
-    return std::nullopt;
-  }
-  const at::Tensor padded = Bincount::call(input, std::nullopt, kGuess, std::nullopt);
-  const int64_t* const counts = padded.const_data_ptr<int64_t>();
-  if (std::reduce(counts, counts + kGuess) != input.numel()) return std::nullopt;
-  int64_t bins = kGuess;
-  while (bins > minlength && counts[bins - 1] == 0) --bins;
-  return padded.narrow(0, 0, bins).clone();
-}
-
 void check_options(const at::Tensor& input, const Weights& weights, const c10::SymInt& minlength,
-                   const Size& size, Dim dim) {
+                   const Size& size, Dim dim, Dtype dtype) {
   check_inputs(input, weights, dim);
+  sum_dtype(kBincount, natural_dtype(weights), dtype);
   check_not_negative("minlength", minlength);
   TORCH_CHECK_VALUE(minlength.maybe_as_int().value_or(0) <= kMaxBins, kBincount, ": minlength is ",
                     minlength, ", but the limit is ", kMaxBins, " bins");
@@ -73,31 +56,33 @@ Size read_size(const at::Tensor& input, const at::Tensor& size) {
 }
 
 at::Tensor count(const at::Tensor& input, const Weights& weights, c10::SymInt minlength, Size size,
-                 Dim dim) {
-  check_options(input, weights, minlength, size, dim);
-  const bool plain_cpu_tensor =
-      input.is_cpu() && !at::isTensorSubclassLike(input) && !input.is_neg();
-  if (plain_cpu_tensor && !size && !has_weights(weights) && !dim) {
-    if (auto counts = count_in_one_pass(input, minlength.expect_int())) return *counts;
+                 Dim dim, Dtype dtype) {
+  check_options(input, weights, minlength, size, dim, dtype);
+  if (!size && !has_weights(weights) && !dim && !dtype && input.is_cpu() &&
+      !at::isTensorSubclassLike(input) && input.numel() >= 16 * kGuessedBins) {
+    if (at::Tensor counts = IfSmall::call(input, minlength.expect_int()); counts.defined())
+      return counts;
   }
-  return Bincount::call(input, weights, settle_bins(input, minlength, size), dim);
+  return Bincount::call(input, weights, settle_bins(input, minlength, size), dim, dtype);
 }
 
 at::Tensor& count_out(const at::Tensor& input, const Weights& weights, c10::SymInt minlength,
-                      Size size, Dim dim, at::Tensor& out) {
-  check_options(input, weights, minlength, size, dim);
-  return Bincount::call_with_out(input, weights, settle_bins(input, minlength, size), dim, out);
+                      Size size, Dim dim, at::Tensor& out, Dtype dtype) {
+  check_options(input, weights, minlength, size, dim, dtype);
+  dtype = sum_dtype_for(kBincount, natural_dtype(weights), dtype, out);
+  return Bincount::call_with_out(input, weights, settle_bins(input, minlength, size), dim, dtype,
+                                 out);
 }
 
 at::Tensor with_tensor_size(const at::Tensor& input, const Weights& weights, c10::SymInt minlength,
-                            const at::Tensor& size, Dim dim) {
-  return count(input, weights, minlength, read_size(input, size), dim);
+                            const at::Tensor& size, Dim dim, Dtype dtype) {
+  return count(input, weights, minlength, read_size(input, size), dim, dtype);
 }
 
 at::Tensor& with_tensor_size_out(const at::Tensor& input, const Weights& weights,
                                  c10::SymInt minlength, const at::Tensor& size, Dim dim,
-                                 at::Tensor& out) {
-  return count_out(input, weights, minlength, read_size(input, size), dim, out);
+                                 at::Tensor& out, Dtype dtype) {
+  return count_out(input, weights, minlength, read_size(input, size), dim, out, dtype);
 }
 
 }  // namespace
@@ -111,10 +96,11 @@ TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
     if (std::string_view(name).ends_with("out"))
       m.impl(name, c10::DispatchKey::Functionalize, kernel);
   };
-  const char* const with_out = ", Tensor(a!) out) -> Tensor(a!)";
+  const char* const plain = ", ScalarType? dtype=None) -> Tensor";
+  const char* const with_out = ", Tensor(a!) out, ScalarType? dtype=None) -> Tensor(a!)";
   // torch.ops tries overloads in this order, and would read any one-element tensor as an int.
-  define("bincount.tensor_size", "Tensor size", ") -> Tensor", TORCH_FN(with_tensor_size));
-  define("bincount", "SymInt? size=None", ") -> Tensor", TORCH_FN(count));
+  define("bincount.tensor_size", "Tensor size", plain, TORCH_FN(with_tensor_size));
+  define("bincount", "SymInt? size=None", plain, TORCH_FN(count));
   define("bincount.tensor_size_out", "Tensor size", with_out, TORCH_FN(with_tensor_size_out));
   define("bincount.out", "SymInt? size=None", with_out, TORCH_FN(count_out));
 }

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/dtypes.h"
 #include "cpu/block_reader.h"
+#include "cpu/cpu_kernel.h"
 #include "ops/bincount/cpu_kernel.h"
 
 namespace torch_ascend_ops::bincount {
@@ -104,8 +106,8 @@ class SlotStream {
     }
     if (source_.weights) {
       weights_ = source_.weights->read(position_, count, spare_for_weights_);
-      if (source_.weights->element_size() < 8 && source_.weight_dtype != c10::kFloat) {
-        CPU_KERNEL(widen)(source_.weight_dtype, count, widened_, weights_);
+      if (source_.weight_dtype != kDtypeOf<Sum> && source_.weight_dtype != c10::kFloat) {
+        widen(source_.weight_dtype, kDtypeOf<Sum>, count, widened_, weights_);
         weights_ = widened_;
       }
     }

@@ -26,18 +26,18 @@ class Table {
     copied_ ? add<kCopyStride>(chunk) : add<0>(chunk);
   }
 
-  // Calls write(bin, sum) for every bin, and empties the table.
-  template <typename Write>
-  void drain(Write write) {
+  // The sum of each bin. Call clear() before adding more.
+  const Sum* totals() {
     Sum* const sums = sums_.data();
     const int64_t bins = bins_;
     for (int c = 1; copied_ && c < kCopies; ++c) {
       Sum* const copy = sums + c * kCopyStride;
       for (int64_t bin = 0; bin < bins; ++bin) sums[bin] += std::exchange(copy[bin], 0);
     }
-    for (int64_t bin = 0; bin < bins; ++bin) write(bin, sums[bin]);
-    std::fill_n(sums, bins, 0);
+    return sums;
   }
+
+  void clear() { std::fill_n(sums_.data(), bins_, 0); }
 
  private:
   static constexpr int kCopies = 4;

@@ -13,7 +13,8 @@ using Encoding = uint32_t;
 constexpr Encoding kBytesMask = 0xf;
 constexpr Encoding kSigned = 0x10;
 constexpr Encoding kBool = 0x20;
-constexpr int kFractionBitsShift = 8;  // Above it: the fraction bits of a float type.
+constexpr Encoding kSumOfFloat16 = 0x40;  // Of a float32 result, whose exponent has another bias.
+constexpr int kFractionBitsShift = 8;     // Above it: the fraction bits of a float type.
 
 // What a table holds. No enum: CANN's own kernels never take one as a template parameter.
 using Sum = uint32_t;
@@ -41,9 +42,10 @@ struct Problem {
   uint32_t inner;
   Encoding id_encoding;
   Encoding weight_encoding;  // 0 without weights.
-  int32_t precision;         // See fixed_point.h.
-  bool ids_are_slots;        // One histogram of 32-bit ids.
-  bool weights_are_words;    // As wide as the table takes them.
+  Encoding out_encoding;
+  int32_t precision;       // See fixed_point.h.
+  bool ids_are_slots;      // One histogram of 32-bit ids.
+  bool weights_are_words;  // As wide as the table takes them.
 };
 
 struct Tiling {

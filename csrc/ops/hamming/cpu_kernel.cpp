@@ -19,10 +19,15 @@ namespace torch_ascend_ops::hamming::CPU_CAPABILITY {
 namespace {
 
 template <typename Word>
+Word load_word(const uint8_t* bytes) {
+  Word word;
+  std::memcpy(&word, bytes, sizeof(Word));
+  return word;
+}
+
+template <typename Word>
 int32_t differing_bits(const uint8_t* a, const uint8_t* b) {
-  Word x, y;
-  std::memcpy(&x, a, sizeof(Word));
-  std::memcpy(&y, b, sizeof(Word));
+  const Word x = load_word<Word>(a), y = load_word<Word>(b);
 #if defined(__POPCNT__) || defined(__aarch64__)
   return __builtin_popcountll(x ^ y);
 #else
@@ -59,10 +64,24 @@ template <int Bytes>
   const int64_t bytes = Bytes ? Bytes : codes.bytes;
   for (int64_t i = 0; i < queries.count; ++i) {
     const uint8_t* const query = queries[i];
+#pragma GCC unroll 4
     for (int64_t j = 0; j < codes.count; ++j) {
       const uint8_t* const code = codes.data + j * bytes;
-      torch_ascend_ops::CPU_CAPABILITY::prefetch_ahead(code, bytes);
+      if (bytes > 8) torch_ascend_ops::CPU_CAPABILITY::prefetch_ahead(code, bytes);
       out[i * pitch + j] = distance(query, code, bytes);
+    }
+  }
+}
+
+// For codes of one short word, several of which the compiler counts in a register.
+template <typename Word>
+[[gnu::flatten]] void word_by_word(int32_t* __restrict out, int64_t pitch, const Codes queries,
+                                   const Codes codes) {
+  for (int64_t i = 0; i < queries.count; ++i, out += pitch) {
+    const Word query = load_word<Word>(queries[i]);
+    for (int64_t j = 0; j < codes.count; ++j) {
+      out[j] = population_count::CPU_CAPABILITY::bits_in<Word>(
+          query ^ load_word<Word>(codes.data + j * sizeof(Word)));
     }
   }
 }
@@ -93,8 +112,10 @@ template <typename Planes>
 }  // namespace
 
 void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& codes) {
+  if (codes.bytes == 1) return word_by_word<uint8_t>(out, pitch, queries, codes);
+  if (codes.bytes == 2) return word_by_word<uint16_t>(out, pitch, queries, codes);
 #ifdef __AVX512F__
-  if (codes.bytes > 0 && WordPlanes::repay(codes))
+  if (codes.bytes > 0 && WordPlanes::repay(queries, codes))
     return by_planes<WordPlanes>(out, pitch, queries, codes);
 #endif
 #ifdef __AVX2__
@@ -102,6 +123,8 @@ void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& c
     return by_planes<NibblePlanes>(out, pitch, queries, codes);
 #endif
   switch (codes.bytes) {
+    case 4:
+      return word_by_word<uint32_t>(out, pitch, queries, codes);
     case 8:
       return pair_by_pair<8>(out, pitch, queries, codes);
     case 16:
@@ -119,28 +142,39 @@ void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& c
   }
 }
 
-int64_t find_below(const int32_t* values, int64_t count, int32_t limit) {
+int64_t list_below(int64_t* keys, const int32_t* distances, int64_t count, int32_t limit, int shift,
+                   int64_t first) {
   constexpr int kStep = 32;
-  int64_t i = 0;
-#ifdef __AVX2__
+  const auto key = [=](int64_t i) { return int64_t{distances[i]} << shift | (first + i); };
+  int64_t size = 0, i = 0;
+  const auto list_until = [&](int64_t j, int64_t end) {
+    for (; j < end; ++j) {
+      keys[size] = key(j);
+      size += distances[j] < limit;
+    }
+  };
   for (; i + kStep <= count; i += kStep) {
+#ifdef __AVX2__
     uint32_t below = 0;
     for (int j = 0; j < kStep; j += 8) {
-      const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + i + j));
+      const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(distances + i + j));
       const __m256i flags = _mm256_cmpgt_epi32(_mm256_set1_epi32(limit), eight);
       below |= static_cast<uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(flags))) << j;
     }
-    if (below != 0) return i + __builtin_ctz(below);
-  }
+    if (below == UINT32_MAX) {
+      for (int j = 0; j < kStep; ++j) keys[size + j] = key(i + j);
+      size += kStep;
+      continue;
+    }
+    for (; below != 0; below &= below - 1) keys[size++] = key(i + __builtin_ctz(below));
 #else
-  for (; i + kStep <= count; i += kStep) {
     int32_t signs = 0;
-    for (int j = 0; j < kStep; ++j) signs |= values[i + j] - limit;
-    if (signs < 0) break;
-  }
+    for (int j = 0; j < kStep; ++j) signs |= distances[i + j] - limit;
+    if (signs < 0) list_until(i, i + kStep);
 #endif
-  while (i < count && values[i] >= limit) ++i;
-  return i;
+  }
+  list_until(i, count);
+  return size;
 }
 
 }  // namespace torch_ascend_ops::hamming::CPU_CAPABILITY

@@ -18,7 +18,9 @@ struct Codes {
 DECLARE_CPU_KERNELS(
     // out[i * pitch + j] is the distance from queries[i] to codes[j].
     void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& codes);
-    // The first position of a value below `limit`, or `count` if there is none. None is negative.
-    int64_t find_below(const int32_t* values, int64_t count, int32_t limit);)
+    // Appends to `keys` each distance below `limit`, above its position plus `first`, and returns
+    // how many. It may write `count` keys.
+    int64_t list_below(int64_t* keys, const int32_t* distances, int64_t count, int32_t limit,
+                       int shift, int64_t first);)
 
 }  // namespace torch_ascend_ops::hamming

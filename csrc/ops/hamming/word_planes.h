@@ -21,8 +21,11 @@ class WordPlanes {
   static constexpr int kCodes = 16 * kRegisters;
   static constexpr int kBytes = 256;
 
-  static bool repay(const Codes& codes) {
-    return population_count::CPU_CAPABILITY::has_vector_popcount() && codes.count >= kCodes / 2;
+  static bool repay(const Codes& queries, const Codes& codes) {
+    // The general transposition takes as long for a short code as for one of 64 bytes.
+    const bool is_quick = codes.bytes == 8 || codes.bytes >= 16;
+    return population_count::CPU_CAPABILITY::has_vector_popcount() && codes.count >= kCodes / 2 &&
+           (is_quick || queries.count >= 8);
   }
 
   void transpose(const Codes& codes, int64_t top, int64_t left, int bytes) {

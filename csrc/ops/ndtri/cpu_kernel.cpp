@@ -19,11 +19,14 @@ Lanes<T> variance_of(const Lanes<T>& p) {
 struct Math {
   template <typename T, typename V = Lanes<T>>
   static V value(const Lanes<T>& p) {
-    const V distance = p - V(0.5);
+    const V distance = p - V(0.5), variance = variance_of(p);
+    // Stock torch answers these at once, and a masked tensor may hold little else.
+    if (no_lane(variance > V(0)))
+      return special_case(variance, kInfinity<T>) | (distance & V(-0.0));
     // Split p - 1/2 so that the main product is not rounded. Unfused, that takes a short first
     // part.
     const V coarse = kFused ? distance : (p + V(16)) - V(16.5);
-    return Position<T>(variance_of(p)).quantile(distance, coarse, p - (coarse + V(0.5)));
+    return Position<T>(variance).quantile(distance, coarse, p - (coarse + V(0.5)));
   }
 
   template <typename T>

@@ -12,6 +12,16 @@ namespace torch_ascend_ops::ndtri::CPU_CAPABILITY {
 
 using namespace torch_ascend_ops::CPU_CAPABILITY;
 
+template <typename T>
+constexpr T kInfinity = std::numeric_limits<T>::infinity();
+
+// `at_ends` where p is 0 or 1, and NaN where p is no probability.
+template <typename T>
+Lanes<T> special_case(const Lanes<T>& variance, T at_ends) {
+  using V = Lanes<T>;
+  return select(variance == V(0), V(at_ends), V(std::numeric_limits<T>::quiet_NaN()));
+}
+
 // Where a probability lies.
 template <typename T>
 class Position {
@@ -45,12 +55,15 @@ class Position {
         fmadd(fraction_, V(-kCentreSlope), polynomial(kCentre.quantile, t() - V(kCentre.origin)));
     const V centre = fmadd(coarse, large, fmadd(distance, small, fine * large));
     if (all_lanes(in_centre())) return centre;
+    const V sign = distance & V(-0.0);
+    if (none_in_tails())
+      return select(in_centre(), centre, special_case(variance_, kInfinity<T>) | sign);
 
     const V correction = from_tails([](const auto& piece, const V& root) {
       return polynomial(piece.quantile, root - V(piece.origin));
     });
     const V square = fmadd(whole_, V(kTailSlope), fmadd(fraction_, V(-kTailSlope), correction));
-    const V tail = with_special_cases(square.sqrt(), Limits::infinity()) | (distance & V(-0.0));
+    const V tail = with_special_cases(square.sqrt(), kInfinity<T>) | sign;
     return select(in_centre(), centre, tail);
   }
 
@@ -78,6 +91,11 @@ class Position {
   // False for NaN, and for p outside (0, 1).
   V in_centre() const { return variance_ > V(kSmallestCentreVariance<T>); }
 
+  // Where p is 0, 1 or no probability.
+  V is_special() const { return select(variance_ > V(0), V(0), V(0) == V(0)); }
+
+  bool none_in_tails() const { return all_lanes(in_centre() | is_special()); }
+
   // Gives each lane the value of evaluate(piece, sqrt(t)) for its own piece of the tail.
   template <typename Evaluate>
   V from_tails(Evaluate evaluate) const {
@@ -86,16 +104,14 @@ class Position {
     for (size_t i = 1; i < std::size(Fit<T>::kTails); ++i) {
       const auto& piece = Fit<T>::kTails[i];
       const V before = t() < V(piece.start);
-      if (all_lanes(before)) break;
+      if (all_lanes(before | is_special())) break;
       result = select(before, result, evaluate(piece, root));
     }
     return result;
   }
 
-  // Replaces `value` by `at_ends` where p is 0 or 1, and by NaN where p is no probability.
   V with_special_cases(const V& value, T at_ends) const {
-    const V special = select(variance_ == V(0), V(at_ends), V(Limits::quiet_NaN()));
-    return select(variance_ > V(0), value, special);
+    return select(variance_ > V(0), value, special_case(variance_, at_ends));
   }
 
   V variance_;

@@ -12,6 +12,7 @@ aclnnStatus aclnnPopulationCountCustomGetWorkspaceSize(const aclTensor* input, a
   return prepare(workspaceSize, executor, [&](const Chip& chip) {
     const Tensor words = read_tensor(input, kBoolAndIntegerDtypes);
     const Tensor counts = read_tensor(out, {ACL_UINT8});
+    if (words.dtype == ACL_BOOL) return plan_map<CountTruth>(chip, counts, words, words);
     return plan_for_width(words.element_size, [&](auto word) {
       return plan_map<CountBits<decltype(word)>>(chip, counts, words, words);
     });

@@ -40,4 +40,18 @@ struct CountBits : ascend::ToBytes<Word> {
   }
 };
 
+// A bool is true when its byte is not 0.
+struct CountTruth : ascend::ToBytes<uint8_t> {
+  __simd_vf__ static inline void compute(__ubuf__ uint8_t* out, __ubuf__ uint8_t* input,
+                                         uint16_t steps) {
+    Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+    Bytes bytes;
+    for (uint16_t i = 0; i < steps; ++i) {
+      Reg::LoadAlign(bytes, input + i * kRegisterBytes);
+      Reg::Mins(bytes, bytes, static_cast<uint8_t>(1), all);
+      Reg::StoreAlign(out + i * kRegisterBytes, bytes, all);
+    }
+  }
+};
+
 }  // namespace torch_ascend_ops::population_count

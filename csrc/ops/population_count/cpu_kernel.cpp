@@ -6,6 +6,7 @@
 
 #include "common/dtypes.h"
 #include "cpu/prefetch.h"
+#include "cpu/stored.h"
 #include "cpu/vectors.h"
 #include "ops/population_count/bits.h"
 
@@ -128,6 +129,10 @@ void stream_words(int64_t count, uint8_t* out, const Word* words) {
 }  // namespace
 
 void count_bits(c10::ScalarType dtype, int64_t count, void* out, const void* input) {
+  if (dtype == c10::kBool) {
+    for (int64_t i = 0; i < count; ++i) static_cast<uint8_t*>(out)[i] = stored<bool>(input, i);
+    return;
+  }
   dispatch_width(
       dtype, [&]<typename Word>() { count_words<Word>(count, static_cast<uint8_t*>(out), input); });
 }

@@ -12,7 +12,8 @@ constexpr int64_t kBytesPerThread = 1 << 17;
 
 void fill(const at::Tensor& out, const at::Tensor& input) {
   // With other strides, the kernel may write to a staging block that is read straight back.
-  const bool stream = should_stream(out, input) && input.strides() == out.strides();
+  const bool stream = should_stream(out, input) && input.strides() == out.strides() &&
+                      input.scalar_type() != at::kBool;
   map_elements(stream ? CPU_KERNEL(stream_bit_counts) : CPU_KERNEL(count_bits),
                kBytesPerThread / input.element_size(), out, input);
 }

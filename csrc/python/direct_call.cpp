@@ -1,6 +1,7 @@
-#include "direct_call.h"
+#include "python/direct_call.h"
 
 #include <ATen/PythonTorchFunctionTLS.h>
+#include <torch/csrc/Dtype.h>
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/autograd/python_variable.h>
 #include <torch/csrc/utils/pybind.h>
@@ -16,6 +17,11 @@ bool push(torch::jit::Stack& stack, const c10::Type& type, PyObject* value) {
       if (!THPVariable_CheckExact(value)) return false;
       stack.emplace_back(THPVariable_Unpack(value));
       return true;
+    case c10::TypeKind::ScalarTypeType:
+      if (!THPDtype_Check(value)) return false;
+      stack.emplace_back(reinterpret_cast<THPDtype*>(value)->scalar_type);
+      return true;
+    case c10::TypeKind::SymIntType:
     case c10::TypeKind::IntType: {
       if (!PyLong_CheckExact(value)) return false;
       int overflow = 0;
@@ -53,7 +59,7 @@ PyObject* call(PyObject* capsule, PyObject* const* values, Py_ssize_t count) {
   torch::jit::Stack stack;
   stack.reserve(count);
   for (Py_ssize_t i = 0; i < count; ++i) {
-    if (!push(stack, *parameters[i].type(), values[i])) Py_RETURN_NONE;
+    if (!push(stack, *parameters[i].real_type(), values[i])) Py_RETURN_NONE;
   }
   {
     const pybind11::gil_scoped_release no_gil;

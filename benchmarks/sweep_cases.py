@@ -1,0 +1,187 @@
+"""Random calls of each operator, with the plain way to do the same in torch or NumPy."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import torch_ascend_ops as ops
+
+# Ours, the stock way, and the tolerance between them. None where stock is too inexact to compare.
+Case = tuple[Callable[[], Any], Callable[[], Any], float | None]
+
+FLOATS = [torch.float32, torch.float32, torch.float64, torch.bfloat16, torch.float16]
+LAYOUTS: dict[str, Callable[[Tensor], Tensor]] = {
+    "contiguous": lambda x: x,
+    "transposed": lambda x: x.t().contiguous().t(),
+    "every 2nd": lambda x: x.repeat_interleave(2, 1)[:, ::2],
+    "every 3rd": lambda x: x.repeat_interleave(3, 1)[:, ::3],
+    "padded rows": lambda x: torch.cat([x, x[:, :1]], 1)[:, :-1],
+    "one row expanded": lambda x: x[:1].clone().expand_as(x),
+    "one column expanded": lambda x: x[:, :1].clone().expand_as(x),
+    "one element expanded": lambda x: x[:1, :1].clone().expand_as(x),
+}
+
+
+class Draw:
+    """Makes the choices of one case, and remembers them for its name."""
+
+    def __init__(self, seed: int) -> None:
+        self.random = random.Random(seed)
+        self.choices: list[str] = []
+        torch.manual_seed(seed)
+
+    def one(self, options: Sequence[Any], label: str = "{}") -> Any:
+        choice = self.random.choice(options)
+        self.choices.append(label.format(choice).replace("torch.", ""))
+        return choice
+
+    def size(self, most: int, label: str) -> int:
+        return self.one([round(max(most, 1) ** self.random.random())], label)
+
+    def shape(self, most: int) -> tuple[int, int]:
+        count = round(most ** self.random.random() ** 0.5)
+        rows = self.random.choice([1, *[round(count ** self.random.random())] * 3])
+        return self.one([(rows, count // rows)])
+
+    def layout(self, matrix: Tensor) -> Tensor:
+        return LAYOUTS[self.one(["contiguous"] * 4 + list(LAYOUTS))](matrix)
+
+
+def population_count(draw: Draw) -> Case:
+    dtype = draw.one([torch.uint8, torch.int16, torch.int32, torch.int64])
+    words = draw.layout(torch.randint(128, draw.shape(2**22), dtype=dtype))
+    return partial(ops.population_count, words), partial(np.bitwise_count, words.numpy()), 0
+
+
+def probabilities(draw: Draw) -> Tensor:
+    p = torch.rand(draw.shape(2**20), dtype=torch.float64)
+    kinds = {
+        "uniform": p,
+        "zeros": p * 0,
+        "halves": p * 0 + 0.5,
+        "99% zeros": p * (torch.rand(p.shape) < 0.01),
+        "out of range": p + 2,
+        "NaN": p * math.nan,
+        "tiny": 1e-30**p,
+        "subnormal": p * 1e-40,
+    }
+    return kinds[draw.one(list(kinds))]
+
+
+def in_float32(function: Callable[[Tensor], Tensor], x: Tensor) -> Callable[[], Tensor]:
+    """torch has no kernel for the half types."""
+    return partial(function, x) if x.itemsize > 2 else lambda: function(x.float()).to(x.dtype)
+
+
+def ndtri(draw: Draw) -> Case:
+    p = draw.layout(probabilities(draw).to(draw.one(FLOATS)))
+    return partial(ops.ndtri, p), in_float32(torch.special.ndtri, p), 1e-2
+
+
+def ndtri_exp(draw: Draw) -> Case:
+    x = draw.layout(probabilities(draw).log().to(draw.one(FLOATS)))
+    return partial(ops.ndtri_exp, x), in_float32(lambda x: torch.special.ndtri(x.exp()), x), None
+
+
+def add_n(draw: Draw) -> Case:
+    dtype = draw.one([*FLOATS, torch.int32, torch.int64, torch.uint8])
+    shape = draw.shape(2**21)
+    count = draw.random.choice([2, 2, 2, 3, 9])
+    tensors = [draw.layout(torch.randint(4, shape).to(dtype)) for _ in range(count)]
+    return lambda: ops.add_n(tensors), lambda: reduce(torch.add, tensors), 0
+
+
+def ids_and_weights(draw: Draw, shape: tuple[int, int], bins: int) -> tuple[Tensor, Tensor | None]:
+    uniform = torch.randint(bins, shape)
+    kinds = {
+        "uniform": uniform,
+        "sorted": uniform.flatten().sort().values.view(shape),
+        "Zipf": (bins ** torch.rand(shape)).long() - 1,
+        "one id": uniform * 0,
+    }
+    ids = draw.layout(kinds[draw.one(list(kinds))])
+    dtype = draw.one([None, None, None, *FLOATS, torch.int64], "{} weights")
+    return ids, dtype and draw.layout(torch.randint(2, shape).to(dtype))
+
+
+def bincount(draw: Draw) -> Case:
+    bins = draw.size(2**23, "{} bins")
+    ids, weights = ids_and_weights(draw, draw.shape(2**22), bins)
+
+    def stock() -> Tensor:
+        return torch.bincount(
+            ids.flatten(), weights if weights is None else weights.flatten(), bins
+        )
+
+    options = {draw.one(["size", "minlength"]): bins}
+    return lambda: ops.bincount(ids, weights, **options), stock, 1e-2
+
+
+def bincount_along(draw: Draw) -> Case:
+    shape, dim = draw.shape(2**21), draw.one([0, 1], "dim {}")
+    bins = draw.size(2**23 // shape[1 - dim], "{} bins")
+    ids, weights = ids_and_weights(draw, shape, bins)
+    addends = torch.ones((), dtype=torch.int64).expand(shape) if weights is None else weights
+    result = (bins, shape[1]) if dim == 0 else (shape[0], bins)
+    return (
+        lambda: ops.bincount(ids, weights, size=bins, dim=dim),
+        lambda: addends.new_zeros(result).scatter_add_(dim, ids, addends),
+        None if addends.itemsize == 2 else 0,
+    )
+
+
+def pack_bits(draw: Draw) -> Case:
+    bools = draw.layout(torch.rand(draw.shape(2**23)) < 0.5)
+    return partial(ops.pack_bits, bools), partial(np.packbits, bools.numpy(), axis=-1), 0
+
+
+def codes(draw: Draw) -> tuple[Tensor, Tensor]:
+    width = draw.one([1, 2, 3, 4, 8, 8, 12, 16, 32, 32, 96, 128, 500], "{} bytes")
+    rows, queries = draw.shape(2**23 // max(width, 8))[::-1]
+    a, b = (torch.randint(256, (count, width), dtype=torch.uint8) for count in (queries, rows))
+    order = draw.one(["random", "random", "falling", "rising"])
+    if order != "random":
+        a = a[:1].repeat(queries, 1)
+        b = b[ops.hamming_distance(a[:1], b)[0].argsort(descending=order == "falling")]
+    return a, draw.layout(b)
+
+
+def stock_distances(a: Tensor, b: Tensor) -> Callable[[], np.ndarray]:
+    word = f"u{math.gcd(a.shape[1], 8)}" if b.stride(1) == 1 else "u1"
+    x, y = a.numpy().view(word), b.numpy().view(word)
+    if x.shape[1] == 1:
+        return lambda: np.bitwise_count(x ^ y[:, 0]).astype(np.int32)
+    return lambda: np.bitwise_count(x[:, None] ^ y).sum(2, dtype=np.int32)
+
+
+def hamming_distance(draw: Draw) -> Case:
+    a, b = codes(draw)
+    return partial(ops.hamming_distance, a, b), stock_distances(a, b), 0
+
+
+def hamming_topk(draw: Draw) -> Case:
+    a, b = codes(draw)
+    k, distances = draw.size(len(b), "k = {}"), stock_distances(a, b)
+
+    def stock() -> np.ndarray:
+        every = distances().astype(np.uint16)  # Which NumPy sorts by counting.
+        order = every.argmin(1)[:, None] if k == 1 else every.argsort(1, kind="stable")[:, :k]
+        np.take_along_axis(every, order, 1)
+        return order
+
+    return lambda: ops.hamming_topk(a, b, k)[1], stock, 0
+
+
+OPERATORS = {
+    make.__name__: make
+    for make in [
+        *(population_count, ndtri, ndtri_exp, add_n, bincount, bincount_along),
+        *(pack_bits, hamming_distance, hamming_topk),
+    ]
+}

@@ -1,0 +1,136 @@
+// Three ways to sum the ids of a window. Each takes places, `pitch` apart from line to line.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "cpu/cpu_kernel.h"
+#include "cpu/rounding.h"
+
+namespace torch_ascend_ops::bincount {
+
+// `count` lines of `width` elements of the result, which start `pitch` apart.
+struct Lines {
+  void zero(int64_t element_size) const {
+    each(element_size,
+         [&](void* line, int64_t, int64_t size) { std::memset(line, 0, size * element_size); });
+  }
+
+  // Calls visit(first element, elements before it, elements), for as few runs as there are.
+  template <typename Visit>
+  void each(int64_t element_size, Visit visit) const {
+    if (width == pitch) return visit(data, 0, count * width);
+    for (int64_t line = 0; line < count; ++line) {
+      visit(static_cast<std::byte*>(data) + line * pitch * element_size, line * width, width);
+    }
+  }
+
+  void* data;
+  int64_t count, width, pitch;
+};
+
+constexpr int kPrefetched = 16;  // Places may be read so far past their count.
+
+template <typename Out, typename Sum>
+[[gnu::noinline]] void add_at(Out* sums, int64_t count, const uint32_t* places,
+                              const Sum* addends) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) sums[places[i]] += addends[i];
+}
+
+// For a result that needs no rounding.
+template <typename Out, typename Addend>
+class InPlace {
+ public:
+  using Sum = Addend;
+  static int64_t pitch(const Lines& lines) { return lines.pitch; }
+
+  void start(const Lines& lines) {
+    lines.zero(sizeof(Out));
+    out_ = static_cast<Out*>(lines.data);
+  }
+  void add(int64_t count, const uint32_t* places, const Sum* addends) {
+    add_at(out_, count, places, addends);
+  }
+  void finish(const Lines&) {}
+
+ private:
+  Out* out_;
+};
+
+// A double for each place.
+class InDoubles {
+ public:
+  using Sum = double;
+  static int64_t pitch(const Lines& lines) { return lines.width; }
+
+  explicit InDoubles(c10::ScalarType dtype) : dtype_(dtype) {}
+
+  void start(const Lines& lines) { sums_.assign(lines.count * lines.width, 0); }
+  void add(int64_t count, const uint32_t* places, const Sum* addends) {
+    add_at(sums_.data(), count, places, addends);
+  }
+  void finish(const Lines& lines) {
+    lines.each(c10::elementSize(dtype_), [&](void* line, int64_t before, int64_t size) {
+      narrow(c10::kDouble, dtype_, size, line, 1, &sums_[before]);
+    });
+  }
+
+ private:
+  c10::ScalarType dtype_;
+  std::vector<double> sums_;
+};
+
+// A double for each place that an id names. Until the end, the result holds its number, from 1.
+template <typename Out>
+class InListedDoubles {
+  using Number = std::conditional_t<sizeof(Out) == 2, uint16_t, uint32_t>;
+
+ public:
+  using Sum = double;
+  static int64_t pitch(const Lines& lines) { return lines.pitch; }
+
+  // `most` fits Number.
+  explicit InListedDoubles(int64_t most)
+      : sums_(new double[most + 2]), places_(new uint32_t[most + 2]) {}
+
+  void start(const Lines& lines) {
+    lines.zero(sizeof(Out));
+    numbers_ = static_cast<Number*>(lines.data);
+    listed_ = 0;
+  }
+
+  [[gnu::noinline]] void add(int64_t count, const uint32_t* places, const Sum* addends) {
+    double* const sums = sums_.get();
+    uint32_t* const list = places_.get();
+    Number* const numbers = numbers_;
+    size_t listed = listed_;
+    for (int64_t i = 0; i < count; ++i) {
+      __builtin_prefetch(numbers + places[i + kPrefetched], 1);
+      // Whether a place is new cannot be predicted, so nothing branches on it.
+      const size_t place = places[i], known = numbers[place], is_new = known == 0;
+      sums[listed + 1] = 0;
+      list[listed + 1] = place;
+      listed += is_new;
+      const size_t number = known | (listed & -is_new);
+      numbers[place] = number;
+      sums[number] += addends[i];
+    }
+    listed_ = listed;
+  }
+
+  void finish(const Lines&) {
+    for (size_t number = 1; number <= listed_; ++number) {
+      numbers_[places_[number]] = std::bit_cast<Number>(round_once<Out>(sums_[number]));
+    }
+  }
+
+ private:
+  std::unique_ptr<double[]> sums_;
+  std::unique_ptr<uint32_t[]> places_;
+  Number* numbers_;
+  size_t listed_;
+};
+
+}  // namespace torch_ascend_ops::bincount

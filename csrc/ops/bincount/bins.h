@@ -1,0 +1,29 @@
+// What the two ways of counting on the CPU share.
+#pragma once
+
+#include <ATen/Parallel.h>
+#include <c10/core/ScalarType.h>
+
+#include <algorithm>
+
+namespace torch_ascend_ops::bincount {
+
+constexpr int64_t kElementsPerThread = 1 << 14;
+
+inline int64_t grain_for(int64_t cost_of_one) {
+  return at::divup(kElementsPerThread, std::max<int64_t>(cost_of_one, 1));
+}
+
+// The result, as [outer, bins, inner]. The ids are [outer, length, inner].
+struct Bins {
+  void* at(int64_t slab, int64_t bin, int64_t column) const {
+    return data + ((slab * bins + bin) * inner + column) * c10::elementSize(dtype);
+  }
+
+  std::byte* data;
+  c10::ScalarType dtype;
+  int64_t outer, bins, inner;
+  int64_t length;
+};
+
+}  // namespace torch_ascend_ops::bincount

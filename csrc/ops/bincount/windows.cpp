@@ -1,0 +1,161 @@
+// A window is the part of the result that one task fills: several small slabs, or a strip of the
+// columns of one, or a range of its bins. The task reads every id that might fall in it.
+#include "ops/bincount/windows.h"
+
+#include "common/dtypes.h"
+#include "ops/bincount/accumulators.h"
+
+namespace torch_ascend_ops::bincount {
+namespace {
+
+constexpr int64_t kChunk = kBlockBytes / sizeof(int64_t);
+
+// The size of a window. Those at an edge of the result are smaller.
+struct Cut {
+  int64_t ids(const Bins& result) const { return slabs * result.length * columns; }
+  int64_t places() const { return slabs * bins * columns; }
+
+  int64_t slabs, bins, columns;
+};
+
+Cut cut_into_windows(const Bins& result) {
+  constexpr int64_t kCachedPlaces = 2048, kSmallestRange = 1 << 15, kMostRanges = 8;
+  const int64_t threads = at::divup(at::get_num_threads(), result.outer);
+  Cut cut{1, result.bins, result.inner};
+  if (cut.ids(result) <= kChunk && cut.places() <= kCachedPlaces) {
+    cut.slabs = std::min(kChunk / cut.ids(result), kCachedPlaces / cut.places());
+    return cut;
+  }
+  cut.columns =
+      std::min(result.inner, std::clamp<int64_t>(at::divup(result.inner, threads), 32, 512));
+  const int64_t idle = threads / at::divup(result.inner, cut.columns);
+  cut.bins = at::divup(result.bins, std::clamp<int64_t>(cut.places() / kSmallestRange, 1,
+                                                        std::clamp<int64_t>(idle, 1, kMostRanges)));
+  return cut;
+}
+
+// Turns ids and weights into the places and addends of a window.
+template <typename Sum>
+class WindowReader {
+ public:
+  WindowReader(const Bins& result, const Rows& source, const Cut& cut)
+      : result_(result), source_(source) {
+    if (!source.weights) std::fill_n(addends_, std::min(kChunk, cut.ids(result)), 1);
+  }
+
+  // Calls add(count, places, addends) for the ids of the window that starts there.
+  template <typename Add>
+  void read(int64_t slab, int64_t bin, int64_t column, const Cut& window, int64_t pitch, Add add) {
+    const int64_t lines = window.slabs * result_.length;
+    const int64_t step = std::min(lines, kChunk / window.columns);
+    if (window.columns != columns_ || step > lines_) set_origins(window, step, pitch);
+    for (int64_t line = 0; line < lines; line += step) {
+      Tile tile{(slab * result_.length + line) * result_.inner + column, window.columns,
+                std::min(step, lines - line), result_.inner};
+      if (tile.width == tile.pitch) tile = {tile.begin, tile.count()};
+      int64_t count = tile.count();
+      const bool all_inside =
+          CPU_KERNEL(to_places)(source_.id_dtype, count, places_, source_.ids.read(tile, spare_),
+                                {origins_, static_cast<uint32_t>(bin),
+                                 static_cast<uint32_t>(window.bins), static_cast<uint32_t>(pitch)});
+      const Sum* addends = read_addends(tile);
+      if (!all_inside) {
+        count = CPU_KERNEL(drop_outside)(count, places_, addends_, addends);
+        addends = addends_;
+      }
+      std::fill_n(places_ + count, kPrefetched, 0);
+      add(count, places_, addends);
+    }
+  }
+
+ private:
+  // Where bin 0 of each id's own histogram lies.
+  void set_origins(const Cut& window, int64_t lines, int64_t pitch) {
+    uint32_t* origin = origins_;
+    for (int64_t line = 0, start = 0; line < lines; start += window.bins * pitch) {
+      for (const int64_t end = std::min(lines, line + result_.length); line < end; ++line) {
+        for (int64_t column = 0; column < window.columns; ++column) *origin++ = start + column;
+      }
+    }
+    columns_ = window.columns;
+    lines_ = lines;
+  }
+
+  const Sum* read_addends(const Tile& tile) {
+    if (!source_.weights) return addends_;
+    const void* const weights = source_.weights->read(tile, spare_);
+    if (source_.weight_dtype == kDtypeOf<Sum>) return static_cast<const Sum*>(weights);
+    widen(source_.weight_dtype, kDtypeOf<Sum>, tile.count(), addends_, weights);
+    return addends_;
+  }
+
+  Block spare_;
+  alignas(64) Sum addends_[kChunk];
+  alignas(64) uint32_t origins_[kChunk];
+  alignas(64) uint32_t places_[kChunk + kPrefetched];
+  const Bins& result_;
+  const Rows& source_;
+  int64_t columns_ = 0, lines_ = 0;  // Of the origins.
+};
+
+template <typename Accumulator, typename... Arguments>
+void fill_with(const Bins& result, const Rows& source, const Cut& cut, Arguments... arguments) {
+  const int64_t strips = at::divup(result.inner, cut.columns);
+  const int64_t ranges = at::divup(result.bins, cut.bins);
+  const int64_t windows = at::divup(result.outer, cut.slabs) * ranges * strips;
+  const int64_t grain = grain_for(cut.ids(result) + cut.places() / 8);
+  at::parallel_for(0, windows, grain, [&](int64_t task, int64_t end) {
+    WindowReader<typename Accumulator::Sum> reader(result, source, cut);
+    Accumulator sums(arguments...);
+    for (; task < end; ++task) {
+      const int64_t slab = task / (strips * ranges) * cut.slabs;
+      const int64_t bin = task / strips % ranges * cut.bins, column = task % strips * cut.columns;
+      const Cut window{std::min(cut.slabs, result.outer - slab),
+                       std::min(cut.bins, result.bins - bin),
+                       std::min(cut.columns, result.inner - column)};
+      const Lines lines{result.at(slab, bin, column), window.slabs * window.bins, window.columns,
+                        result.inner};
+      sums.start(lines);
+      reader.read(slab, bin, column, window, Accumulator::pitch(lines),
+                  [&](auto... batch) { sums.add(batch...); });
+      sums.finish(lines);
+    }
+  });
+}
+
+void fill_and_round(const Bins& result, const Rows& source, Cut cut) {
+  // Rounding a place costs about a sixth as much as listing an id, while the doubles are cached.
+  const int64_t places_per_id = cut.places() <= 1 << 15 ? 6 : 1;
+  const bool is_sparse = result.bins > places_per_id * result.length;
+  const int64_t most = std::min(cut.ids(result), cut.places());
+  if (is_sparse && result.dtype == c10::kFloat) {
+    return fill_with<InListedDoubles<float>>(result, source, cut, most);
+  }
+  if (is_sparse && most <= UINT16_MAX) {
+    return kHalves.dispatch(result.dtype, [&]<typename Half>() {
+      fill_with<InListedDoubles<Half>>(result, source, cut, most);
+    });
+  }
+  // More ranges take less memory, but each reads the ids again.
+  constexpr int64_t kLargePlaces = 1 << 20, kMostRanges = 16;
+  cut.bins = std::max(at::divup(result.bins, kMostRanges),
+                      at::divup(cut.bins, at::divup(cut.places(), kLargePlaces)));
+  fill_with<InDoubles>(result, source, cut, result.dtype);
+}
+
+}  // namespace
+
+void fill_windows(const Bins& result, const Rows& source) {
+  const Cut cut = cut_into_windows(result);
+  if (result.dtype == c10::kDouble) {
+    fill_with<InPlace<double, double>>(result, source, cut);
+  } else if (kFloats.contains(result.dtype)) {
+    fill_and_round(result, source, cut);
+  } else if (c10::elementSize(result.dtype) == 4) {
+    fill_with<InPlace<int32_t, int64_t>>(result, source, cut);
+  } else {
+    fill_with<InPlace<int64_t, int64_t>>(result, source, cut);
+  }
+}
+
+}  // namespace torch_ascend_ops::bincount

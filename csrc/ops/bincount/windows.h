@@ -1,0 +1,12 @@
+// Counting without a table for each row: for short rows, many columns, or more bins than ids.
+#pragma once
+
+#include "ops/bincount/bins.h"
+#include "ops/bincount/slot_stream.h"
+
+namespace torch_ascend_ops::bincount {
+
+// `source` reads as [outer, length, inner]. Each bin adds its weights in that order.
+void fill_windows(const Bins& result, const Rows& source);
+
+}  // namespace torch_ascend_ops::bincount

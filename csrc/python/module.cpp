@@ -1,0 +1,48 @@
+// The Python layer above the library that registers the operators.
+#include <c10/core/DeviceGuard.h>
+#include <pybind11/pybind11.h>
+#include <torch/version.h>
+#include <unistd.h>
+
+#include "common/host.h"
+#include "cpu/instruction_set.h"
+#include "python/direct_call.h"
+
+namespace torch_ascend_ops {
+namespace {
+
+// Under torch.ops, TORCH_WARN would go straight to stderr, past Python's filters.
+void warn_in_python(const std::string& message) {
+  const pybind11::gil_scoped_acquire gil;
+  if (PyErr_WarnEx(PyExc_UserWarning, message.c_str(), 1) < 0) throw pybind11::error_already_set();
+}
+
+// It asks through Python, because a build without the NPU module does not link torch_npu.
+bool is_capturing(c10::Device device) {
+  if (c10::DeviceTypeName(device.type(), /*lower_case=*/true) != "npu") return false;
+  const c10::DeviceGuard guard(device);
+  const pybind11::gil_scoped_acquire gil;
+  return pybind11::module_::import("torch_npu.npu")
+      .attr("is_current_stream_capturing")()
+      .cast<bool>();
+}
+
+void run_signal_handlers() {
+  if (gettid() != getpid()) return;  // Python runs them on the main thread alone.
+  const pybind11::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() < 0) throw pybind11::error_already_set();
+}
+
+}  // namespace
+}  // namespace torch_ascend_ops
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
+  using namespace torch_ascend_ops;
+  host().warn = warn_in_python;
+  host().is_capturing = is_capturing;
+  host().check_interrupt = run_signal_handlers;
+  module.attr("torch_version") = TORCH_VERSION;
+  module.def("direct_call", make_direct_call);
+  module.def("set_npu_problem", [](const std::string& problem) { host().npu_problem = problem; });
+  module.def("instruction_set", instruction_set_name);
+}
