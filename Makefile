@@ -30,6 +30,7 @@ bench: build
 	$(PIP) install --quiet --no-build-isolation --editable '.[bench]'
 	$(BIN)/python benchmarks/cpu.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/sweep.py
 
 lint: $(VENV)/.group-lint
 	$(BIN)/ruff check

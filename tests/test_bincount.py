@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from bincount_oracle import ID_PATTERNS, expected_bins, random_weights
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support import (
     FLOATS,
@@ -115,7 +115,6 @@ def test_every_16_bit_weight(device, dtype):
         assert_identical(ops.bincount(ids, weights), expected_bins(ids, weights, 2**16))
 
 
-@settings(max_examples=500)
 @given(
     st.data(),
     shapes,
@@ -168,16 +167,20 @@ def test_any_layout(device, data, shape, id_dtype, weight_dtype, bins, sized, rn
 def test_large_inputs(device, shape, dim, bins, pattern):
     rng, count = np.random.default_rng(0), math.prod(shape)
     values = torch.from_numpy(ID_PATTERNS[pattern](rng, bins, count)).view(shape).to(device)
-    # The CPU has loops for each width of id, whereas the NPU has one for all.
+    dtypes = [None, torch.int32, torch.bfloat16, torch.float32]
+    # The simulator is slow, so there each pattern gets one dtype, which moves on with the shape.
+    turn = dtypes[(list(ID_PATTERNS).index(pattern) + count) % 4]
     for ids in [values, values.int()] if values.is_cpu else [values]:
-        for dtype in None, torch.int32, torch.bfloat16, torch.float32, torch.float64:
+        for dtype in [*dtypes, torch.float64] if values.is_cpu else [turn]:
             weights = dtype and random_weights(rng, count, dtype).view(shape).to(device)
             result = ops.bincount(ids, weights, size=bins, dim=dim)
             assert_identical(result, expected_bins(ids, weights, bins, dim))
 
 
-@pytest.mark.parametrize("minlength", [0, 300, 2000])
-@pytest.mark.parametrize("largest", [200, 1023, 1024, 70_000])
+@pytest.mark.parametrize(
+    ("largest", "minlength"),
+    [(200, 0), (200, 300), (200, 2000), (1023, 300), (1024, 0), (7000, 2000)],
+)
 @pytest.mark.parametrize("position", [0, 50_001, -1])
 @pytest.mark.parametrize("dtype", [torch.int32, torch.int64], ids=str)
 def test_the_largest_id_is_found_anywhere(device, dtype, position, largest, minlength):

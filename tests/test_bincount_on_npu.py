@@ -54,6 +54,7 @@ def test_grouped_ids(shape, dim, dtype, pattern):
     check(ids if dtype else ids.int(), weights, bins, dim)
 
 
+@pytest.mark.slow
 def test_more_windows_than_groups():
     rng, bins = np.random.default_rng(0), 9_000_000
     ids = torch.from_numpy(ID_PATTERNS["padded"](rng, bins, 50_000))

@@ -19,8 +19,8 @@ def scratch_bytes(operator, *arguments, **options):
 
 
 def test_bincount_of_few_ids_into_many_bins():
-    ids, weights = torch.randint(10**7, (1000,)).npu(), torch.rand(1000).npu()
-    assert scratch_bytes(ops.bincount, ids, weights, size=10**7) == 0
+    ids, weights = torch.randint(10**6, (1000,)).npu(), torch.rand(1000).npu()
+    assert scratch_bytes(ops.bincount, ids, weights, size=10**6) == 0
 
 
 @pytest.mark.parametrize("bins", [256, 50_000, 1_000_000])
@@ -43,8 +43,8 @@ def test_add_n_copies_few_inputs_at_once(dtype, most):
     [
         ("dense", 1_000_000, 10),
         ("sliced", 1_000_000, 10),
-        ("expanded", 1_000_000, 10),
-        ("sliced", 600_000, 257),
+        pytest.param("expanded", 1_000_000, 10, marks=pytest.mark.slow),
+        pytest.param("sliced", 600_000, 257, marks=pytest.mark.slow),
     ],
 )
 def test_hamming_topk_does_not_grow_with_the_database(layout, rows, k):

@@ -1,11 +1,15 @@
 """What is compiled from csrc/, and how. Paths are relative to the project's root."""
 
+import copy
 import os
 import platform
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 from importlib.util import find_spec
@@ -13,7 +17,8 @@ from pathlib import Path
 
 import torch
 from setuptools import Extension
-from torch.utils.cpp_extension import BuildExtension, CppExtension, include_paths, library_paths
+from setuptools.command.build_ext import build_ext
+from torch.utils.cpp_extension import CppExtension, include_paths, library_paths
 
 # A module's name tells the loader which torch it fits, before any symbol is resolved.
 TORCH_TAG = "torch" + "_".join(torch.__version__.split(".")[:2])
@@ -40,7 +45,8 @@ USER_FLAGS = os.environ.get("CPPFLAGS", "").split()
 FLAGS = [
     "-std=c++20",
     "-O3",
-    "-g0",
+    "-fPIC",
+    "-DNDEBUG",
     "-fopenmp",  # Without it at::parallel_for is serial.
     "-ffp-contract=off",  # The compiler must not fuse in one copy of a loop and not in another.
     "-fno-math-errno",  # Lets portable square roots be vectorised; changes no result.
@@ -52,8 +58,15 @@ FLAGS = [
     "-Wno-array-bounds",  # g++ 13 misreports the std::vector<bool> in torch's autograd header.
     f"-I{os.path.abspath('csrc')}",
     *(f"-isystem{path}" for path in include_paths()),
+    f"-isystem{sysconfig.get_path('include')}",
     *USER_FLAGS,  # Last, so that they win.
 ]
+NINJA_RULE = """
+rule compile
+  command = $compiler -MD -MF $out.d -c $in -o $out
+  depfile = $out.d
+  deps = gcc
+"""
 
 
 def sources(*patterns: str) -> list[str]:
@@ -157,13 +170,21 @@ def bisheng(*arguments: str | Path) -> None:
         )
 
 
-class Build(BuildExtension):
+def ninja_path(path: str | Path) -> str:
+    return re.sub(r"[$ :]", r"$\g<0>", str(path))
+
+
+class Build(build_ext):
+    """One run of ninja compiles every object, so that no core waits. setuptools only links."""
+
     def finalize_options(self) -> None:
         super().finalize_options()
-        self.force = True  # setuptools would not notice a changed header or kernel; ninja does.
+        self.force = True  # setuptools would not notice a changed object.
         self.parallel = None  # The modules link the libraries, so the order matters.
         # Keep the objects between editable installs, which otherwise start from scratch.
-        self.objects = f"build/objects-{sys.implementation.cache_tag}-torch{torch.__version__}"
+        self.objects = Path(
+            f"build/objects-{sys.implementation.cache_tag}-torch{torch.__version__}"
+        )
 
     def get_ext_filename(self, name: str) -> str:
         # Programs link the libraries, so those have no Python tag.
@@ -171,55 +192,68 @@ class Build(BuildExtension):
             return name.replace(".", os.sep) + ".so"
         return super().get_ext_filename(name)
 
+    def build_extensions(self) -> None:
+        self.objects.mkdir(parents=True, exist_ok=True)
+        compiler = shlex.split(os.environ.get("CXX", "c++"))
+        plan = NINJA_RULE
+        for ext in self.extensions:
+            if ext.name == ACLNN_LIBRARY:
+                continue
+            for built, source, flags in self._compilations(ext):
+                command = shlex.join([*compiler, *flags]).replace("$", "$$")
+                plan += f"build {ninja_path(built)}: compile {ninja_path(source)}\n"
+                plan += f"  compiler = {command}\n"
+                ext.extra_objects.append(str(built))
+        if plan != NINJA_RULE:
+            file = self.objects / "build.ninja"
+            file.write_text(f"builddir = {ninja_path(self.objects)}\n{plan}")
+            jobs = os.environ.get("MAX_JOBS") or str(len(os.sched_getaffinity(0)))
+            ninja = shutil.which("ninja", path=sysconfig.get_path("scripts")) or "ninja"
+            self.spawn([ninja, "-f", str(file), "-j", jobs])
+        super().build_extensions()
+
     def build_extension(self, ext: Extension) -> None:
         output = Path(self.get_ext_fullpath(ext.name))
         if ext.name == ACLNN_LIBRARY:
             return self._build_aclnn_library(ext, output)
-        self.build_temp = os.path.join(self.objects, ext.name)
-        if ext.name.endswith(OPERATOR_LIBRARY):
-            ext.extra_objects += self._compile_cpu_kernels(ext)
-        ext.library_dirs.append(str(output.parent))
-        ext.sources = self._join_units(ext.sources)
-        return super().build_extension(ext)
+        linked = copy.copy(ext)
+        linked.sources, linked.library_dirs = [], [*ext.library_dirs, str(output.parent)]
+        return super().build_extension(linked)
 
-    def _join_units(self, files: list[str]) -> list[str]:
-        units = []
-        for name, members in UNITS.items():
+    def _compilations(self, ext: Extension) -> Iterator[tuple[Path, Path | str, list[str]]]:
+        """Each object of an extension, with its source and flags. The slowest come first."""
+        name = ext.name.split(".")[-1]
+        folder, files = self.objects / name, ext.sources
+        flags = [*ext.extra_compile_args, f"-DTORCH_EXTENSION_NAME={name}"]
+        for unit_name, members in UNITS.items():
             text = "".join(f'#include "{os.path.abspath(f)}"\n' for f in members if f in files)
             if not text:
                 continue
-            unit = Path(self.build_temp, f"{name}.cpp")
-            unit.parent.mkdir(parents=True, exist_ok=True)
+            unit = folder / f"{unit_name}.cpp"
+            folder.mkdir(exist_ok=True)
             if not unit.exists() or unit.read_text() != text:  # ninja goes by dates.
                 unit.write_text(text)
-            units.append(str(unit))
+            yield unit.with_suffix(".o"), unit, flags
             files = [file for file in files if file not in members]
-        return units + files
-
-    def _compile_cpu_kernels(self, ext: Extension) -> list[str]:
-        objects = []
-        for name, flags in INSTRUCTION_SETS.items():
-            objects += self.compiler.compile(
-                CPU_KERNELS,
-                output_dir=os.path.join(self.objects, name),
-                macros=[("CPU_CAPABILITY", name), (f"CPU_CAPABILITY_{name}", None)],
-                extra_postargs=ext.extra_compile_args + flags,
-            )
-        return objects
+        for file in files:
+            yield folder / f"{file}.o", file, flags
+        if name.endswith(OPERATOR_LIBRARY):
+            for capability, extra in INSTRUCTION_SETS.items():
+                macros = [f"-DCPU_CAPABILITY={capability}", f"-DCPU_CAPABILITY_{capability}"]
+                for file in CPU_KERNELS:
+                    yield folder / capability / f"{file}.o", file, [*flags, *extra, *macros]
 
     def _build_aclnn_library(self, ext: Extension, output: Path) -> None:
         for header in Path("csrc").rglob("aclnn.h"):
-            copy = output.parent / "include" / PACKAGE / header.relative_to("csrc")
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(header, copy)
-        # BuildExtension adds macros that are meant for Python modules.
-        flags = [flag for flag in ext.extra_compile_args if not flag.startswith("-DTORCH")]
+            installed = output.parent / "include" / PACKAGE / header.relative_to("csrc")
+            installed.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(header, installed)
 
         def compile_source(source: str) -> Path:
-            built = Path(self.objects, "aclnn", Path(source).parent.name + ".o")
+            built = self.objects / "aclnn" / f"{Path(source).parent.name}.o"
             built.parent.mkdir(parents=True, exist_ok=True)
             language = ["-x", "asc", NPU_ARCH] if source in DEVICE_SOURCES else []
-            bisheng(*language, *flags, *USER_FLAGS, "-c", source, "-o", built)
+            bisheng(*language, *ext.extra_compile_args, *USER_FLAGS, "-c", source, "-o", built)
             return built
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:

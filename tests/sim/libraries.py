@@ -1,6 +1,7 @@
 """Builds the stand-in CANN toolkit: its folders, headers and libraries."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -35,6 +36,7 @@ LIBRARIES = [
         flags=(
             *("-O3", "-flto", "-march=native", "-fvisibility=hidden", f"-I{SIM / 'core/include'}"),
             "-ffp-contract=off",  # Each lane's arithmetic must round exactly as it is written.
+            *["-mtls-dialect=gnu2"] * (platform.machine() == "x86_64"),  # Quicker thread_local.
         ),
     ),
     Library("acl_op_compiler", links=("ascendcl",)),

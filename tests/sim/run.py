@@ -4,6 +4,7 @@ Exits with the command's status, or with 77 where the simulator cannot run.
 """
 
 import argparse
+import ctypes
 import fcntl
 import os
 import sys
@@ -13,6 +14,7 @@ import npu_module
 import packages
 from libraries import SIM, build_toolkit
 
+PR_SET_TIMERSLACK = 29
 UNAVAILABLE = 77
 
 # Architecture, vector cores, and bytes of UB.
@@ -63,6 +65,9 @@ def main() -> None:
     except packages.UnavailableError as reason:
         print(f"The simulator cannot run here: {reason}", file=sys.stderr)
         sys.exit(UNAVAILABLE)
+    # An idle thread of torch_npu's naps for a microsecond at a time, which takes a fifth of a core.
+    # This lets the kernel stretch such naps to 2 ms.
+    ctypes.CDLL(None).prctl(PR_SET_TIMERSLACK, ctypes.c_ulong(2_000_000))
     try:
         os.execvpe(arguments.command[0], arguments.command, environment)
     except OSError as error:

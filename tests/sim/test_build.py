@@ -1,9 +1,13 @@
 """How `pip install .` decides on the NPU module, with the simulator standing in for CANN."""
 
 import ast
+import os
+import runpy
+import sys
 
 import pytest
-from support import copy_of_source, run_python
+import setuptools
+from support import ROOT, copy_of_source, run_python
 
 pytestmark = pytest.mark.sim
 
@@ -13,14 +17,23 @@ def source(tmp_path):
     return copy_of_source(tmp_path)
 
 
-def extensions(source, succeeds=True, **environment):
-    program = """if True:
-        import runpy, setuptools
-        setuptools.setup = lambda ext_modules, **_: print([module.name for module in ext_modules])
+@pytest.fixture
+def set_up(monkeypatch, capsys):
+    """Runs setup.py with these variables, and returns what it prints and would build."""
+
+    def run(**environment):
+        monkeypatch.setattr(
+            setuptools,
+            "setup",
+            lambda ext_modules, **_: print([module.name for module in ext_modules]),
+        )
+        monkeypatch.setattr(os, "environ", os.environ | environment)
+        monkeypatch.setattr(sys, "path", sys.path.copy())
+        monkeypatch.chdir(ROOT)
         runpy.run_path("setup.py")
-    """
-    environment["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"  # torch_npu is slow to import.
-    return run_python("-c", program, cwd=source, succeeds=succeeds, **environment)
+        return "".join(capsys.readouterr())
+
+    return run
 
 
 @pytest.mark.parametrize(
@@ -30,8 +43,8 @@ def extensions(source, succeeds=True, **environment):
         ({"ASCEND_HOME_PATH": ""}, "these are missing: a CANN toolkit"),
     ],
 )
-def test_a_build_for_the_cpu_alone_says_why(source, environment, reason):
-    output = extensions(source, **environment)
+def test_a_build_for_the_cpu_alone_says_why(set_up, environment, reason):
+    output = set_up(**environment)
     assert f"Building for the CPU alone, because {reason}" in output
     assert "._npu_" not in output
 
@@ -46,11 +59,11 @@ def test_a_build_for_the_cpu_alone_says_why(source, environment, reason):
         ("10.0.0", "NPU module with CANN 10.0.0 in {}"),
     ],
 )
-def test_the_build_says_which_cann_it_found(source, tmp_path, version, message):
+def test_the_build_says_which_cann_it_found(set_up, tmp_path, version, message):
     if version:
         (tmp_path / "share/info/runtime").mkdir(parents=True)
         (tmp_path / "share/info/runtime/version.info").write_text(f"Version={version}\n")
-    output = extensions(source, ASCEND_HOME_PATH=str(tmp_path))
+    output = set_up(ASCEND_HOME_PATH=str(tmp_path))
     assert message.format(tmp_path) in output
     assert ("._npu_" in output) == ("missing" not in message)
 
@@ -77,6 +90,6 @@ def test_bisheng_is_called_as_in_the_vendors_examples(source):
 @pytest.mark.parametrize(
     ("choice", "message"), [("1", "these are missing: a CANN toolkit"), ("yes", "must be 0, 1")]
 )
-def test_a_demand_that_cannot_be_met_is_an_error(source, choice, message):
-    environment = {"TORCH_ASCEND_OPS_BUILD_NPU": choice, "ASCEND_HOME_PATH": ""}
-    assert message in extensions(source, succeeds=False, **environment)
+def test_a_demand_that_cannot_be_met_is_an_error(set_up, choice, message):
+    with pytest.raises(SystemExit, match=message):
+        set_up(TORCH_ASCEND_OPS_BUILD_NPU=choice, ASCEND_HOME_PATH="")

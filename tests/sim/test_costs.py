@@ -72,6 +72,7 @@ def test_bincount_waits_only_to_learn_its_size(cost, size, waits, dim):
     assert cost(forward_and_backward)["host_waits"] == waits
 
 
+@pytest.mark.slow
 def test_the_npu_benchmark_prints_each_case_beside_its_bound():
     table = run_python(ROOT / "benchmarks/npu.py", "--length=1")
     assert re.search(r"\| ndtri float32 \| 0\.3 \| [4-9]\.\d \| 1 \|", table)

@@ -7,7 +7,7 @@ import packages
 import pytest
 from support import run_python
 
-pytestmark = pytest.mark.sim
+pytestmark = [pytest.mark.sim, pytest.mark.slow]
 
 PROGRAM = """if True:
     import ascend_sim, torch, torch_ascend_ops as ops
