@@ -53,10 +53,15 @@ class Draw:
         return LAYOUTS[self.one(["contiguous"] * 4 + list(LAYOUTS))](matrix)
 
 
+def by_numpy(function: Callable[..., np.ndarray], *tensors: Tensor) -> Callable[[], Tensor]:
+    """For what torch lacks."""
+    return lambda: torch.from_numpy(function(*[tensor.numpy() for tensor in tensors]))
+
+
 def population_count(draw: Draw) -> Case:
     dtype = draw.one([torch.uint8, torch.int16, torch.int32, torch.int64])
     words = draw.layout(torch.randint(128, draw.shape(2**22), dtype=dtype))
-    return partial(ops.population_count, words), partial(np.bitwise_count, words.numpy()), 0
+    return partial(ops.population_count, words), by_numpy(np.bitwise_count, words), 0
 
 
 def probabilities(draw: Draw) -> Tensor:
@@ -110,6 +115,10 @@ def ids_and_weights(draw: Draw, shape: tuple[int, int], bins: int) -> tuple[Tens
     return ids, dtype and draw.layout(torch.randint(2, shape).to(dtype))
 
 
+def tolerance_for(weights: Tensor | None) -> float | None:
+    return None if weights is not None and weights.itemsize == 2 else 0
+
+
 def bincount(draw: Draw) -> Case:
     bins = draw.size(2**23, "{} bins")
     ids, weights = ids_and_weights(draw, draw.shape(2**22), bins)
@@ -120,7 +129,7 @@ def bincount(draw: Draw) -> Case:
         )
 
     options = {draw.one(["size", "minlength"]): bins}
-    return lambda: ops.bincount(ids, weights, **options), stock, 1e-2
+    return lambda: ops.bincount(ids, weights, **options), stock, tolerance_for(weights)
 
 
 def bincount_along(draw: Draw) -> Case:
@@ -132,13 +141,13 @@ def bincount_along(draw: Draw) -> Case:
     return (
         lambda: ops.bincount(ids, weights, size=bins, dim=dim),
         lambda: addends.new_zeros(result).scatter_add_(dim, ids, addends),
-        None if addends.itemsize == 2 else 0,
+        tolerance_for(weights),
     )
 
 
 def pack_bits(draw: Draw) -> Case:
     bools = draw.layout(torch.rand(draw.shape(2**23)) < 0.5)
-    return partial(ops.pack_bits, bools), partial(np.packbits, bools.numpy(), axis=-1), 0
+    return partial(ops.pack_bits, bools), by_numpy(partial(np.packbits, axis=-1), bools), 0
 
 
 def codes(draw: Draw) -> tuple[Tensor, Tensor]:
@@ -152,30 +161,30 @@ def codes(draw: Draw) -> tuple[Tensor, Tensor]:
     return a, draw.layout(b)
 
 
-def stock_distances(a: Tensor, b: Tensor) -> Callable[[], np.ndarray]:
-    word = f"u{math.gcd(a.shape[1], 8)}" if b.stride(1) == 1 else "u1"
-    x, y = a.numpy().view(word), b.numpy().view(word)
+def stock_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    word = f"u{math.gcd(a.shape[1], 8)}" if b.strides[1] == 1 else "u1"
+    x, y = a.view(word), b.view(word)
     if x.shape[1] == 1:
-        return lambda: np.bitwise_count(x ^ y[:, 0]).astype(np.int32)
-    return lambda: np.bitwise_count(x[:, None] ^ y).sum(2, dtype=np.int32)
+        return np.bitwise_count(x ^ y[:, 0]).astype(np.int32)
+    return np.bitwise_count(x[:, None] ^ y).sum(2, dtype=np.int32)
 
 
 def hamming_distance(draw: Draw) -> Case:
     a, b = codes(draw)
-    return partial(ops.hamming_distance, a, b), stock_distances(a, b), 0
+    return partial(ops.hamming_distance, a, b), by_numpy(stock_distances, a, b), 0
 
 
 def hamming_topk(draw: Draw) -> Case:
     a, b = codes(draw)
-    k, distances = draw.size(len(b), "k = {}"), stock_distances(a, b)
+    k = draw.size(len(b), "k = {}")
 
-    def stock() -> np.ndarray:
-        every = distances().astype(np.uint16)  # Which NumPy sorts by counting.
+    def stock(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        every = stock_distances(a, b).astype(np.uint16)  # Which NumPy sorts by counting.
         order = every.argmin(1)[:, None] if k == 1 else every.argsort(1, kind="stable")[:, :k]
         np.take_along_axis(every, order, 1)
         return order
 
-    return lambda: ops.hamming_topk(a, b, k)[1], stock, 0
+    return lambda: ops.hamming_topk(a, b, k)[1], by_numpy(stock, a, b), 0
 
 
 OPERATORS = {

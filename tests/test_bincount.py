@@ -220,6 +220,20 @@ def test_float_sums_have_the_same_bits_on_any_number_of_threads(shape):
         assert_identical(results[-1], results[0])
 
 
+@pytest.mark.parametrize("dtype", [None, torch.int32, torch.float16, torch.float32], ids=str)
+@pytest.mark.parametrize(
+    ("shape", "bins"), [((1, 700, 5), 9), ((50, 6, 7), 3), ((2, 9, 1100), 400)]
+)
+def test_all_columns_share_their_ids(shape, bins, dtype):
+    rng = np.random.default_rng(0)
+    weights = dtype and random_weights(rng, math.prod(shape), dtype).view(shape)
+    for stored in (*shape[:2], 1), (1, 1, 1):
+        ids = torch.randint(-1, bins, stored).expand(shape)
+        assert_identical(
+            ops.bincount(ids, weights, size=bins, dim=1), expected_bins(ids, weights, bins, 1)
+        )
+
+
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
 @pytest.mark.parametrize("bins", [100_000, 3_000_000])
 def test_more_ids_than_a_half_type_can_number(bins, dtype):

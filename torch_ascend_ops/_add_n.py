@@ -1,14 +1,14 @@
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
-from ._calls import make_call
+from ._calls import Calls, make_calls
 from ._elementwise import register_elementwise, same_placements
 from ._sharding import Placements
 
-_call: Callable[..., Tensor] = make_call("add_n")
+_call: Calls[Tensor] = make_calls("add_n")
 
 
 def add_n(
@@ -35,7 +35,7 @@ def add_n(
         >>> ops.add_n([torch.tensor([1, 2]), torch.tensor([10, 20]), torch.tensor([100, 200])])
         tensor([111, 222])
     """
-    return _call(out, tensors, dtype)
+    return _call[is_dynamo_compiling()](out, tensors, dtype)
 
 
 def _placements(dt: Any, tensors: Any, dtype: torch.dtype | None = None) -> Placements:

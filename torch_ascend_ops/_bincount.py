@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -7,12 +6,10 @@ from torch.compiler import is_compiling, is_dynamo_compiling
 
 from ._arguments import as_dtype, as_int, as_tensor
 from ._batching import batch_first
-from ._loader import direct_call
+from ._calls import Calls, make_calls
 from ._sharding import Placements, is_dtensor, register_sharding
 
 _ops: Any = torch.ops.torch_ascend_ops
-_direct: Callable[..., Tensor | None] = direct_call("bincount")
-_direct_out: Callable[..., Tensor | None] = direct_call("bincount.out")
 _Dims = tuple[int | None, ...]
 
 
@@ -50,11 +47,18 @@ def bincount(
         tensor([[1, 0, 2],
                 [0, 1, 0]])
     """
-    if not is_dynamo_compiling():
-        arguments = input, weights, minlength, size, dim
-        done = _direct(*arguments, dtype) if out is None else _direct_out(*arguments, out, dtype)
-        if done is not None:
-            return done
+    return _call[is_dynamo_compiling()](out, input, weights, minlength, size, dim, dtype)
+
+
+def _checked_call(
+    out: Tensor | None,
+    input: Tensor,
+    weights: Tensor | None,
+    minlength: int,
+    size: int | Tensor | None,
+    dim: int | None,
+    dtype: torch.dtype | None,
+) -> Tensor:
     as_tensor("bincount", "input", input)
     if weights is not None:
         as_tensor("bincount", "weights", weights)
@@ -80,6 +84,9 @@ def bincount(
         op = op.decompose  # DTensor would get the call whole, and cannot shard a shape that varies.
     result: Tensor = op(input, weights, minlength, **options)
     return result
+
+
+_call: Calls[Tensor] = make_calls("bincount", _checked_call)
 
 
 def _as_rows(batch: Tensor, dim: int | None) -> tuple[Tensor, int]:

@@ -1,15 +1,15 @@
 """The way from a Python function to its operator."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
-from torch.compiler import is_dynamo_compiling
 
 from ._arguments import as_dtype, as_int, as_tensor, as_tensors
-from ._loader import direct_call
+from ._loader import extension
 
+_Result = TypeVar("_Result")
 _CHECKS = {
     "Tensor": as_tensor,
     "List[Tensor]": as_tensors,
@@ -18,24 +18,26 @@ _CHECKS = {
 }
 
 
-def make_call(name: str) -> Callable[..., Any]:
-    """Return call(out, *arguments), which checks each argument against its type in the schema."""
+# Two functions of `out` and the other arguments, indexed by is_dynamo_compiling(). The first is
+# csrc/python/direct_call.h, which Dynamo cannot trace. A Python function that chose between them
+# would cost a small call a tenth of its time.
+Calls = tuple[Callable[..., _Result], Callable[..., _Result]]
+
+
+def make_calls(name: str, checked: Callable[..., Any] | None = None) -> Calls[Any]:
+    checked = checked or _checked_call(name)
+    return extension.direct_call(name, checked), checked
+
+
+def _checked_call(name: str) -> Callable[..., Any]:
+    """Return a call through torch.ops that checks each argument against its type in the schema."""
     op = getattr(torch.ops.torch_ascend_ops, name)
     parameters = op.default._schema.arguments
     checks = [(_CHECKS[str(given.real_type)], given.name) for given in parameters]
     keywords = [given.name for given in parameters if given.kwarg_only]
     split = len(parameters) - len(keywords)
-    direct = direct_call(name)
-    direct_out = direct_call(f"{name}.out") if hasattr(op, "out") else direct
 
     def call(out: Tensor | None, *arguments: Any) -> Any:
-        if not is_dynamo_compiling():
-            if out is None:
-                done = direct(*arguments)
-            else:
-                done = direct_out(*arguments[:split], out, *arguments[split:])
-            if done is not None:
-                return done
         values = [check(name, key, x) for (check, key), x in zip(checks, arguments, strict=True)]
         options = {key: x for key, x in zip(keywords, values[split:], strict=True) if x is not None}
         if out is None:

@@ -1,15 +1,15 @@
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 from torch.utils._pytree import tree_map
 
-from ._calls import make_call
+from ._calls import Calls, make_calls
 from ._sharding import Placements, register_sharding
 
-_call_distance: Callable[..., Tensor] = make_call("hamming_distance")
-_call_topk: Callable[..., tuple[Tensor, Tensor]] = make_call("hamming_topk")
+_call_distance: Calls[Tensor] = make_calls("hamming_distance")
+_call_topk: Calls[tuple[Tensor, Tensor]] = make_calls("hamming_topk")
 _ops: Any = torch.ops.torch_ascend_ops
 
 
@@ -30,7 +30,7 @@ def hamming_distance(a: Tensor, b: Tensor, *, out: Tensor | None = None) -> Tens
         tensor([[0, 4],
                 [4, 0]], dtype=torch.int32)
     """
-    return _call_distance(out, a, b)
+    return _call_distance[is_dynamo_compiling()](out, a, b)
 
 
 def hamming_topk(queries: Tensor, database: Tensor, k: int) -> tuple[Tensor, Tensor]:
@@ -50,7 +50,7 @@ def hamming_topk(queries: Tensor, database: Tensor, k: int) -> tuple[Tensor, Ten
         >>> ops.hamming_topk(torch.tensor([[0b0011]]), database, 3)
         (tensor([[0, 1, 1]], dtype=torch.int32), tensor([[2, 1, 3]]))
     """
-    return _call_topk(None, queries, database, k)
+    return _call_topk[is_dynamo_compiling()](None, queries, database, k)
 
 
 def _members(size: int, tensor: Tensor, dim: int | None) -> list[Tensor]:

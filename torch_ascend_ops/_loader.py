@@ -3,10 +3,8 @@
 import importlib
 import importlib.util
 import pkgutil
-from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import torch
 
@@ -74,6 +72,3 @@ def library_path() -> str:
 extension = _load()
 npu_problem = _load_npu()
 extension.set_npu_problem(npu_problem)
-
-# The fast path of the Python functions: see csrc/direct_call.h. Dynamo cannot trace it.
-direct_call: Callable[[str], Callable[..., Any]] = extension.direct_call

@@ -1,11 +1,11 @@
-from collections.abc import Callable
 
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
-from ._calls import make_call
+from ._calls import Calls, make_calls
 from ._elementwise import register_elementwise
 
-_call: Callable[..., Tensor] = make_call("ndtri")
+_call: Calls[Tensor] = make_calls("ndtri")
 
 
 def ndtri(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -25,7 +25,7 @@ def ndtri(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         >>> ops.ndtri(torch.tensor([0.0, 0.025, 0.5, 0.975]))
         tensor([   -inf, -1.9600,  0.0000,  1.9600])
     """
-    return _call(out, input)
+    return _call[is_dynamo_compiling()](out, input)
 
 
 register_elementwise("ndtri", "_ndtri_backward")

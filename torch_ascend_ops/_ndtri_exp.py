@@ -1,11 +1,11 @@
-from collections.abc import Callable
 
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
-from ._calls import make_call
+from ._calls import Calls, make_calls
 from ._elementwise import register_elementwise
 
-_call: Callable[..., Tensor] = make_call("ndtri_exp")
+_call: Calls[Tensor] = make_calls("ndtri_exp")
 
 
 def ndtri_exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -25,7 +25,7 @@ def ndtri_exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         >>> ops.ndtri_exp(torch.tensor([-800.0, -1.0, -1e-9]))
         tensor([-39.8847,  -0.3375,   5.9978])
     """
-    return _call(out, input)
+    return _call[is_dynamo_compiling()](out, input)
 
 
 register_elementwise("ndtri_exp", "_ndtri_exp_backward")

@@ -1,13 +1,13 @@
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
-from ._calls import make_call
+from ._calls import Calls, make_calls
 from ._sharding import Placements, register_sharding
 
-_call: Callable[..., Tensor] = make_call("pack_bits")
+_call: Calls[Tensor] = make_calls("pack_bits")
 _op = torch.ops.torch_ascend_ops.pack_bits.default
 
 
@@ -27,7 +27,7 @@ def pack_bits(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         >>> ops.pack_bits(torch.tensor([0.3, -1, 2, -1, -1, -1, -1, 5, 1]) > 0)
         tensor([161, 128], dtype=torch.uint8)
     """
-    return _call(out, input)
+    return _call[is_dynamo_compiling()](out, input)
 
 
 def _pack_batch(info: Any, in_dims: tuple[int], input: Tensor) -> tuple[Tensor, int]:

@@ -1,11 +1,11 @@
-from collections.abc import Callable
 
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
-from ._calls import make_call
+from ._calls import Calls, make_calls
 from ._elementwise import register_elementwise
 
-_call: Callable[..., Tensor] = make_call("population_count")
+_call: Calls[Tensor] = make_calls("population_count")
 
 
 def population_count(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -24,7 +24,7 @@ def population_count(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         >>> ops.population_count(torch.tensor([-1, 0, 7], dtype=torch.int8))
         tensor([8, 0, 3], dtype=torch.uint8)
     """
-    return _call(out, input)
+    return _call[is_dynamo_compiling()](out, input)
 
 
 register_elementwise("population_count")

@@ -50,6 +50,11 @@ class BlockReader {
   int64_t element_size() const { return element_size_; }
   bool is_adjacent() const { return adjacent_; }
 
+  // How many times in a row each element occurs, if the tensor is expanded that way; else 1.
+  int64_t repeats() const {
+    return adjacent_ || dimensions_[0].stride != 0 ? 1 : dimensions_[0].size;
+  }
+
   // The length of a row, if the next row lies nearer in memory than the next element; else 0.
   int64_t transposed_row_length() const {
     const bool transposed = dimensions_.size() > 1 && dimensions_[1].stride < dimensions_[0].stride;

@@ -69,8 +69,20 @@ template <typename T, typename Sum>
 [[gnu::flatten]] void narrow_to(int64_t count, void* out, int64_t step, const void* sums) {
   using Exact = std::conditional_t<std::is_integral_v<T>, Sum, double>;
   auto* __restrict const to = static_cast<T*>(out);
+  int64_t i = 0;
+#ifdef __F16C__
+  if constexpr (std::is_same_v<T, c10::Half>) {
+    for (; step == 1 && i + 8 <= count; i += 8) {
+      float floats[8];
+#pragma GCC unroll 1  // So that it is vectorised.
+      for (int j = 0; j < 8; ++j) floats[j] = round_to_odd(stored<Sum>(sums, i + j));
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(to + i),
+                       _mm256_cvtps_ph(_mm256_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT));
+    }
+  }
+#endif
   // The compiler makes a second, vectorised loop for a step of 1.
-  for (int64_t i = 0; i < count; ++i) to[i * step] = round_once<T, Exact>(stored<Sum>(sums, i));
+  for (; i < count; ++i) to[i * step] = round_once<T, Exact>(stored<Sum>(sums, i));
 }
 
 }  // namespace

@@ -4,21 +4,25 @@
 #include <c10/util/Half.h>
 
 #include <bit>
-#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
 namespace torch_ascend_ops {
 
+// A float from which rounding to a half type gives what rounding `value` would.
+[[gnu::always_inline]] inline float round_to_odd(double value) {
+  // 13 bits are enough, the last of them set if any below it was. So few convert exactly, down to
+  // far below the smallest bfloat16.
+  constexpr uint64_t kDropped = (uint64_t{1} << (52 - 12)) - 1;
+  const auto bits = std::bit_cast<uint64_t>(value);
+  return std::bit_cast<double>((bits | ((bits & kDropped) + kDropped)) & ~kDropped);
+}
+
 // static_cast<To>, except that a double is rounded to a half type once, not twice by way of float.
 template <typename To, typename From>
 To round_once(From value) {
   if constexpr (std::is_same_v<From, double> && sizeof(To) == 2) {
-    // Rounding to odd first keeps what the second rounding needs to know.
-    const auto nearest = static_cast<float>(value);
-    const uint32_t truncated =
-        std::bit_cast<uint32_t>(nearest) - (std::abs(nearest) > std::abs(value));
-    return static_cast<To>(std::bit_cast<float>(truncated | (nearest != value)));
+    return static_cast<To>(round_to_odd(value));
   } else {
     return static_cast<To>(value);
   }

@@ -51,15 +51,30 @@ bool push(torch::jit::Stack& stack, const c10::Type& type, PyObject* value) {
   }
 }
 
+struct Route {
+  c10::OperatorHandle plain;
+  std::optional<c10::OperatorHandle> with_out;
+  pybind11::object otherwise;
+};
+
+// `values` starts with `out`.
+bool push_all(torch::jit::Stack& stack, const c10::FunctionSchema& schema,
+              PyObject* const* values) {
+  PyObject* const* next = values + 1;
+  stack.reserve(schema.arguments().size());
+  return std::ranges::all_of(schema.arguments(), [&](const c10::Argument& parameter) {
+    return push(stack, *parameter.real_type(), parameter.is_out() ? values[0] : *next++);
+  });
+}
+
 PyObject* call(PyObject* capsule, PyObject* const* values, Py_ssize_t count) {
   HANDLE_TH_ERRORS
-  const auto& op = *static_cast<c10::OperatorHandle*>(PyCapsule_GetPointer(capsule, nullptr));
-  const auto& parameters = op.schema().arguments();
-  if (count != std::ssize(parameters) || at::impl::torch_function_mode_enabled()) Py_RETURN_NONE;
+  const auto& route = *static_cast<Route*>(PyCapsule_GetPointer(capsule, nullptr));
+  TORCH_INTERNAL_ASSERT(count == 1 + std::ssize(route.plain.schema().arguments()));
+  const c10::OperatorHandle& op = values[0] == Py_None ? route.plain : route.with_out.value();
   torch::jit::Stack stack;
-  stack.reserve(count);
-  for (Py_ssize_t i = 0; i < count; ++i) {
-    if (!push(stack, *parameters[i].real_type(), values[i])) Py_RETURN_NONE;
+  if (at::impl::torch_function_mode_enabled() || !push_all(stack, op.schema(), values)) {
+    return PyObject_Vectorcall(route.otherwise.ptr(), values, count, nullptr);
   }
   {
     const pybind11::gil_scoped_release no_gil;
@@ -72,13 +87,14 @@ PyObject* call(PyObject* capsule, PyObject* const* values, Py_ssize_t count) {
 
 }  // namespace
 
-pybind11::object make_direct_call(const std::string& name) {
+pybind11::object make_direct_call(const std::string& name, pybind11::object otherwise) {
   const auto function = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call));
   static PyMethodDef method{"direct_call", function, METH_FASTCALL, nullptr};
-  const pybind11::capsule handle(new c10::OperatorHandle(find_operator(name)), [](void* held) {
-    delete static_cast<c10::OperatorHandle*>(held);
-  });
-  return pybind11::reinterpret_steal<pybind11::object>(PyCFunction_New(&method, handle.ptr()));
+  const c10::OperatorHandle plain = find_operator(name);
+  const auto with_out = c10::Dispatcher::singleton().findSchema({plain.schema().name(), "out"});
+  const pybind11::capsule route(new Route{plain, with_out, std::move(otherwise)},
+                                [](void* held) { delete static_cast<Route*>(held); });
+  return pybind11::reinterpret_steal<pybind11::object>(PyCFunction_New(&method, route.ptr()));
 }
 
 }  // namespace torch_ascend_ops

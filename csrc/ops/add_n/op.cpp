@@ -1,5 +1,7 @@
 #include "ops/add_n/op.h"
 
+#include <ATen/ops/add_cpu_dispatch.h>
+
 #include "common/derivatives.h"
 #include "cpu/cpu_kernel.h"
 #include "cpu/definition.h"
@@ -18,6 +20,18 @@ c10::ScalarType addend_dtype(c10::ScalarType input, c10::ScalarType result) {
   return kHalves.contains(input) && result == at::kFloat ? at::kFloat : at::kDouble;
 }
 
+// Two tensors save no pass over memory, so copying a strided one in blocks would only add work.
+// Torch's own loop gives the same bits, and is slower only on what is small, half or transposed.
+bool stock_is_quicker(const at::Tensor& out, std::span<const BlockReader> readers) {
+  constexpr Dtypes<uint8_t, int8_t, int16_t, int32_t, int64_t, float, double> kDtypes;
+  constexpr int64_t kFewElements = 1024, kMostDimensions = 8, kCachedBytes = 1 << 20;
+  if (readers.size() != 2 || std::ranges::all_of(readers, &BlockReader::is_adjacent)) return false;
+  const bool misses_cache = out.nbytes() > kCachedBytes &&
+                            std::ranges::any_of(readers, &BlockReader::transposed_row_length);
+  return kDtypes.contains(out.scalar_type()) && out.numel() > kFewElements &&
+         out.dim() <= kMostDimensions && !misses_cache;
+}
+
 void fill(const at::Tensor& out, at::TensorList tensors, Dtype) {
   const auto order = memory_order(out);
   c10::SmallVector<BlockReader, kGroup> readers;
@@ -25,6 +39,10 @@ void fill(const at::Tensor& out, at::TensorList tensors, Dtype) {
 
   const auto from = c10::toRealValueType(tensors[0].scalar_type());
   const auto to = c10::toRealValueType(out.scalar_type());
+  if (from == to && stock_is_quicker(out, readers)) {
+    at::Tensor sum = out;
+    return void(at::cpu::add_out(sum, tensors[0], tensors[1]));
+  }
   const auto added = from == to ? to : addend_dtype(from, to);
   const int64_t reals_per_element = out.is_complex() ? 2 : 1;
   const int64_t widest = c10::elementSize(added) * reals_per_element;

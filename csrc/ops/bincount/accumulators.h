@@ -3,10 +3,10 @@
 
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "cpu/cpu_kernel.h"
-#include "cpu/rounding.h"
 
 namespace torch_ascend_ops::bincount {
 
@@ -30,13 +30,19 @@ struct Lines {
   int64_t count, width, pitch;
 };
 
-constexpr int kPrefetched = 16;  // Places may be read so far past their count.
+constexpr int64_t kMostAdded = 1024;  // At a time.
+constexpr int kPrefetched = 16;       // Places may be read so far past their count.
 
 template <typename Out, typename Sum>
 [[gnu::noinline]] void add_at(Out* sums, int64_t count, const uint32_t* places,
                               const Sum* addends) {
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; ++i) sums[places[i]] += addends[i];
+}
+
+template <typename Out, typename Sum>
+void add_along(Out* __restrict sums, int64_t count, const Sum* addends) {
+  for (int64_t i = 0; i < count; ++i) sums[i] += addends[i];
 }
 
 // For a result that needs no rounding.
@@ -52,6 +58,9 @@ class InPlace {
   }
   void add(int64_t count, const uint32_t* places, const Sum* addends) {
     add_at(out_, count, places, addends);
+  }
+  void add_line(uint32_t place, int64_t count, const Sum* addends) {
+    add_along(out_ + place, count, addends);
   }
   void finish(const Lines&) {}
 
@@ -71,6 +80,9 @@ class InDoubles {
   void add(int64_t count, const uint32_t* places, const Sum* addends) {
     add_at(sums_.data(), count, places, addends);
   }
+  void add_line(uint32_t place, int64_t count, const Sum* addends) {
+    add_along(&sums_[place], count, addends);
+  }
   void finish(const Lines& lines) {
     lines.each(c10::elementSize(dtype_), [&](void* line, int64_t before, int64_t size) {
       narrow(c10::kDouble, dtype_, size, line, 1, &sums_[before]);
@@ -83,20 +95,19 @@ class InDoubles {
 };
 
 // A double for each place that an id names. Until the end, the result holds its number, from 1.
-template <typename Out>
+// Number is an unsigned integer as wide as an element.
+template <typename Number>
 class InListedDoubles {
-  using Number = std::conditional_t<sizeof(Out) == 2, uint16_t, uint32_t>;
-
  public:
   using Sum = double;
   static int64_t pitch(const Lines& lines) { return lines.pitch; }
 
   // `most` fits Number.
-  explicit InListedDoubles(int64_t most)
-      : sums_(new double[most + 2]), places_(new uint32_t[most + 2]) {}
+  InListedDoubles(c10::ScalarType dtype, int64_t most)
+      : dtype_(dtype), sums_(new double[most + 2]), places_(new uint32_t[most + 2]) {}
 
   void start(const Lines& lines) {
-    lines.zero(sizeof(Out));
+    lines.zero(sizeof(Number));
     numbers_ = static_cast<Number*>(lines.data);
     listed_ = 0;
   }
@@ -120,13 +131,24 @@ class InListedDoubles {
     listed_ = listed;
   }
 
+  void add_line(uint32_t place, int64_t count, const Sum* addends) {
+    uint32_t places[kMostAdded + kPrefetched];
+    std::iota(places, places + count, place);
+    std::fill_n(places + count, kPrefetched, 0);
+    add(count, places, addends);
+  }
+
   void finish(const Lines&) {
-    for (size_t number = 1; number <= listed_; ++number) {
-      numbers_[places_[number]] = std::bit_cast<Number>(round_once<Out>(sums_[number]));
+    Number rounded[kMostAdded];
+    for (size_t first = 1; first <= listed_; first += kMostAdded) {
+      const int64_t count = std::min<int64_t>(kMostAdded, listed_ + 1 - first);
+      narrow(c10::kDouble, dtype_, count, rounded, 1, &sums_[first]);
+      for (int64_t i = 0; i < count; ++i) numbers_[places_[first + i]] = rounded[i];
     }
   }
 
  private:
+  c10::ScalarType dtype_;
   std::unique_ptr<double[]> sums_;
   std::unique_ptr<uint32_t[]> places_;
   Number* numbers_;

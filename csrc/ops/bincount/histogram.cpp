@@ -101,7 +101,8 @@ void fill(const Bins& result, const at::TensorBase& ids, const at::TensorBase& w
   const int64_t parts = parts_per_row<Sum>(result);
   const bool repays = result.length >= std::max(kShortRow, result.bins / 2) &&
                       (parts > 1 || result.bins * int64_t{sizeof(Sum)} <= kMostCachedBytes);
-  const bool uses_tables = repays && result.inner < kManyColumns;
+  const bool has_lines = result.inner >= kWideLine && ids.stride(-1) == 0;
+  const bool uses_tables = repays && result.inner < kManyColumns && !has_lines;
 
   at::DimVector order = dim ? logical_order(ids) : memory_order(ids);
   if (uses_tables && dim) std::rotate(order.begin() + *dim, order.begin() + *dim + 1, order.end());

@@ -8,7 +8,7 @@
 namespace torch_ascend_ops::bincount {
 namespace {
 
-constexpr int64_t kChunk = kBlockBytes / sizeof(int64_t);
+static_assert(kMostAdded * sizeof(int64_t) <= kBlockBytes);
 
 // The size of a window. Those at an edge of the result are smaller.
 struct Cut {
@@ -19,15 +19,18 @@ struct Cut {
 };
 
 Cut cut_into_windows(const Bins& result) {
-  constexpr int64_t kCachedPlaces = 2048, kSmallestRange = 1 << 15, kMostRanges = 8;
+  constexpr int64_t kCachedPlaces = 16384, kSmallestRange = 1 << 15, kMostRanges = 8;
   const int64_t threads = at::divup(at::get_num_threads(), result.outer);
   Cut cut{1, result.bins, result.inner};
-  if (cut.ids(result) <= kChunk && cut.places() <= kCachedPlaces) {
-    cut.slabs = std::min(kChunk / cut.ids(result), kCachedPlaces / cut.places());
+  if (cut.ids(result) <= kMostAdded && cut.places() <= kCachedPlaces) {
+    cut.slabs = std::min(kMostAdded / cut.ids(result), kCachedPlaces / cut.places());
     return cut;
   }
-  cut.columns =
-      std::min(result.inner, std::clamp<int64_t>(at::divup(result.inner, threads), 32, 512));
+  // Threads that share the columns write to the same lines, which matters if zeroing is most work.
+  const bool is_sparse = result.bins > 8 * result.length;
+  const int64_t widest =
+      is_sparse ? kMostAdded : std::clamp<int64_t>(at::divup(result.inner, threads), 32, 512);
+  cut.columns = std::min(result.inner, widest);
   const int64_t idle = threads / at::divup(result.inner, cut.columns);
   cut.bins = at::divup(result.bins, std::clamp<int64_t>(cut.places() / kSmallestRange, 1,
                                                         std::clamp<int64_t>(idle, 1, kMostRanges)));
@@ -39,32 +42,44 @@ template <typename Sum>
 class WindowReader {
  public:
   WindowReader(const Bins& result, const Rows& source, const Cut& cut)
-      : result_(result), source_(source) {
-    if (!source.weights) std::fill_n(addends_, std::min(kChunk, cut.ids(result)), 1);
+      : result_(result),
+        source_(source),
+        by_lines_(result.inner >= kWideLine && source.ids.repeats() % result.inner == 0) {
+    if (!source.weights) std::fill_n(addends_, std::min(kMostAdded, cut.ids(result)), 1);
   }
 
-  // Calls add(count, places, addends) for the ids of the window that starts there.
-  template <typename Add>
-  void read(int64_t slab, int64_t bin, int64_t column, const Cut& window, int64_t pitch, Add add) {
+  // Adds the ids of the window that starts there to `sums`.
+  template <typename Accumulator>
+  void read(int64_t slab, int64_t bin, int64_t column, const Cut& window, int64_t pitch,
+            Accumulator& sums) {
     const int64_t lines = window.slabs * result_.length;
-    const int64_t step = std::min(lines, kChunk / window.columns);
+    const int64_t step = std::min(lines, kMostAdded / window.columns);
     if (window.columns != columns_ || step > lines_) set_origins(window, step, pitch);
     for (int64_t line = 0; line < lines; line += step) {
       Tile tile{(slab * result_.length + line) * result_.inner + column, window.columns,
                 std::min(step, lines - line), result_.inner};
+      const Tile first_column{tile.begin, 1, tile.rows, tile.pitch};
       if (tile.width == tile.pitch) tile = {tile.begin, tile.count()};
-      int64_t count = tile.count();
+      const Tile& ids = by_lines_ ? first_column : tile;
+      int64_t count = ids.count();
       const bool all_inside =
-          CPU_KERNEL(to_places)(source_.id_dtype, count, places_, source_.ids.read(tile, spare_),
+          CPU_KERNEL(to_places)(source_.id_dtype, count, places_, source_.ids.read(ids, spare_),
                                 {origins_, static_cast<uint32_t>(bin),
                                  static_cast<uint32_t>(window.bins), static_cast<uint32_t>(pitch)});
       const Sum* addends = read_addends(tile);
+      if (by_lines_) {
+        for (int64_t i = 0; i < count; ++i) {
+          if (places_[i] != kOutside)
+            sums.add_line(places_[i], window.columns, addends + i * window.columns);
+        }
+        continue;
+      }
       if (!all_inside) {
         count = CPU_KERNEL(drop_outside)(count, places_, addends_, addends);
         addends = addends_;
       }
       std::fill_n(places_ + count, kPrefetched, 0);
-      add(count, places_, addends);
+      sums.add(count, places_, addends);
     }
   }
 
@@ -74,7 +89,8 @@ class WindowReader {
     uint32_t* origin = origins_;
     for (int64_t line = 0, start = 0; line < lines; start += window.bins * pitch) {
       for (const int64_t end = std::min(lines, line + result_.length); line < end; ++line) {
-        for (int64_t column = 0; column < window.columns; ++column) *origin++ = start + column;
+        for (int64_t column = 0; column < (by_lines_ ? 1 : window.columns); ++column)
+          *origin++ = start + column;
       }
     }
     columns_ = window.columns;
@@ -90,11 +106,12 @@ class WindowReader {
   }
 
   Block spare_;
-  alignas(64) Sum addends_[kChunk];
-  alignas(64) uint32_t origins_[kChunk];
-  alignas(64) uint32_t places_[kChunk + kPrefetched];
+  alignas(64) Sum addends_[kMostAdded];
+  alignas(64) uint32_t origins_[kMostAdded];
+  alignas(64) uint32_t places_[kMostAdded + kPrefetched];
   const Bins& result_;
   const Rows& source_;
+  bool by_lines_;  // Whether all columns have the same ids, as in a sum of rows by segment.
   int64_t columns_ = 0, lines_ = 0;  // Of the origins.
 };
 
@@ -116,8 +133,7 @@ void fill_with(const Bins& result, const Rows& source, const Cut& cut, Arguments
       const Lines lines{result.at(slab, bin, column), window.slabs * window.bins, window.columns,
                         result.inner};
       sums.start(lines);
-      reader.read(slab, bin, column, window, Accumulator::pitch(lines),
-                  [&](auto... batch) { sums.add(batch...); });
+      reader.read(slab, bin, column, window, Accumulator::pitch(lines), sums);
       sums.finish(lines);
     }
   });
@@ -125,16 +141,14 @@ void fill_with(const Bins& result, const Rows& source, const Cut& cut, Arguments
 
 void fill_and_round(const Bins& result, const Rows& source, Cut cut) {
   // Rounding a place costs about a sixth as much as listing an id, while the doubles are cached.
-  const int64_t places_per_id = cut.places() <= 1 << 15 ? 6 : 1;
+  const int64_t places_per_id = cut.places() <= 1 << 18 ? 6 : 2;
   const bool is_sparse = result.bins > places_per_id * result.length;
   const int64_t most = std::min(cut.ids(result), cut.places());
   if (is_sparse && result.dtype == c10::kFloat) {
-    return fill_with<InListedDoubles<float>>(result, source, cut, most);
+    return fill_with<InListedDoubles<uint32_t>>(result, source, cut, result.dtype, most);
   }
   if (is_sparse && most <= UINT16_MAX) {
-    return kHalves.dispatch(result.dtype, [&]<typename Half>() {
-      fill_with<InListedDoubles<Half>>(result, source, cut, most);
-    });
+    return fill_with<InListedDoubles<uint16_t>>(result, source, cut, result.dtype, most);
   }
   // More ranges take less memory, but each reads the ids again.
   constexpr int64_t kLargePlaces = 1 << 20, kMostRanges = 16;

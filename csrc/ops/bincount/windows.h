@@ -6,6 +6,9 @@
 
 namespace torch_ascend_ops::bincount {
 
+// From so many columns, a line whose ids are all the same is added at once.
+constexpr int64_t kWideLine = 4;
+
 // `source` reads as [outer, length, inner]. Each bin adds its weights in that order.
 void fill_windows(const Bins& result, const Rows& source);
 
