@@ -1,4 +1,3 @@
-
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 

@@ -55,10 +55,12 @@ class BlockReader {
     return adjacent_ || dimensions_[0].stride != 0 ? 1 : dimensions_[0].size;
   }
 
-  // The length of a row, if the next row lies nearer in memory than the next element; else 0.
+  // The length of a long row, if the next row lies nearer in memory than the next element; else 0.
   int64_t transposed_row_length() const {
     const bool transposed = dimensions_.size() > 1 && dimensions_[1].stride < dimensions_[0].stride;
-    return transposed && dimensions_[0].stride * element_size_ >= 64 ? dimensions_[0].size : 0;
+    return transposed && dimensions_[0].stride * element_size_ >= 64 && dimensions_[0].size >= 64
+               ? dimensions_[0].size
+               : 0;
   }
 
  private:

@@ -3,6 +3,7 @@
 
 #include <ATen/cpu/vec/intrinsics.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "common/dtypes.h"
@@ -16,8 +17,44 @@ struct SixteenBytes {
   uint64_t low, high;
 };
 
+// A square of 16 bytes a side, whose columns lie `across` apart. Perfect shuffles transpose it.
+template <typename Word, int Side = 16 / sizeof(Word)>
+void transpose_square(Word* out, int64_t pitch, const Word* from, int64_t across) {
+  using Row [[gnu::vector_size(16)]] = Word;
+  Row low{};
+  for (int i = 0; i < Side; ++i) low[i] = i / 2 + i % 2 * Side;
+  const Row high = low + Side / 2;
+  Row rows[Side], mixed[Side];
+  for (int i = 0; i < Side; ++i) std::memcpy(&rows[i], from + i * across, 16);
+#pragma GCC unroll 4
+  for (int round = 1; round < Side; round *= 2) {
+    for (int i = 0; i < Side / 2; ++i) {
+      mixed[2 * i] = __builtin_shuffle(rows[i], rows[i + Side / 2], low);
+      mixed[2 * i + 1] = __builtin_shuffle(rows[i], rows[i + Side / 2], high);
+    }
+    for (int i = 0; i < Side; ++i) rows[i] = mixed[i];
+  }
+  for (int i = 0; i < Side; ++i) std::memcpy(out + i * pitch, &rows[i], 16);
+}
+
+// Needs at least a square. The last ones overlap those before them.
+template <typename Word, int Side = 16 / sizeof(Word)>
+[[gnu::flatten]] void transpose(Word* out, const Strided from) {
+  for (int64_t c = 0; c < from.columns; c += Side) {
+    for (int64_t r = 0; r < from.rows; r += Side) {
+      const int64_t top = std::min(r, from.rows - Side), left = std::min(c, from.columns - Side);
+      transpose_square(out + top * from.columns + left, from.columns,
+                       static_cast<const Word*>(from.data) + top + left * from.across, from.across);
+    }
+  }
+}
+
 template <typename Word>
 void gather_words(Word* __restrict out, const Strided from) {
+  if constexpr (sizeof(Word) < 16) {
+    if (from.down == 1 && from.across > 1 && std::min(from.rows, from.columns) * sizeof(Word) >= 16)
+      return transpose(out, from);
+  }
   const auto* row = static_cast<const Word*>(from.data);
   const int64_t columns = from.columns;
   const auto each_row = [&](auto copy) {

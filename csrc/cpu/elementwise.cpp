@@ -39,7 +39,7 @@ void fill_blocks(const at::TensorBase& out, std::span<const BlockReader> inputs,
   const int64_t block = kBlockBytes / widest;
   if (total == 0) return;
   for (const BlockReader& input : inputs) {
-    if (const int64_t columns = input.transposed_row_length(); columns >= 64) {
+    if (const int64_t columns = input.transposed_row_length()) {
       return fill_by_tiles(data, size, block, total / columns, columns, grain, fill);
     }
   }

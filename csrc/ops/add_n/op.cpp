@@ -25,11 +25,11 @@ c10::ScalarType addend_dtype(c10::ScalarType input, c10::ScalarType result) {
 bool stock_is_quicker(const at::Tensor& out, std::span<const BlockReader> readers) {
   constexpr Dtypes<uint8_t, int8_t, int16_t, int32_t, int64_t, float, double> kDtypes;
   constexpr int64_t kFewElements = 1024, kMostDimensions = 8, kCachedBytes = 1 << 20;
-  if (readers.size() != 2 || std::ranges::all_of(readers, &BlockReader::is_adjacent)) return false;
-  const bool misses_cache = out.nbytes() > kCachedBytes &&
-                            std::ranges::any_of(readers, &BlockReader::transposed_row_length);
-  return kDtypes.contains(out.scalar_type()) && out.numel() > kFewElements &&
-         out.dim() <= kMostDimensions && !misses_cache;
+  const bool gains_by_tiles = (out.element_size() < 4 || out.nbytes() > kCachedBytes) &&
+                              std::ranges::any_of(readers, &BlockReader::transposed_row_length);
+  return readers.size() == 2 && !std::ranges::all_of(readers, &BlockReader::is_adjacent) &&
+         !gains_by_tiles && kDtypes.contains(out.scalar_type()) && out.numel() > kFewElements &&
+         out.dim() <= kMostDimensions;
 }
 
 void fill(const at::Tensor& out, at::TensorList tensors, Dtype) {

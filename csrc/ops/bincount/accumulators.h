@@ -1,18 +1,22 @@
-// Three ways to sum the ids of a window. Each takes places, `pitch` apart from line to line.
+// Ways to sum the ids of a window. Each takes places, `pitch` apart from line to line.
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <memory>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "cpu/cpu_kernel.h"
+#include "ops/bincount/cpu_kernel.h"
 
 namespace torch_ascend_ops::bincount {
 
 // `count` lines of `width` elements of the result, which start `pitch` apart.
 struct Lines {
   void zero(int64_t element_size) const {
+    if (are_zero) return;
     each(element_size,
          [&](void* line, int64_t, int64_t size) { std::memset(line, 0, size * element_size); });
   }
@@ -28,6 +32,7 @@ struct Lines {
 
   void* data;
   int64_t count, width, pitch;
+  bool are_zero;
 };
 
 constexpr int64_t kMostAdded = 1024;  // At a time.
@@ -42,7 +47,18 @@ template <typename Out, typename Sum>
 
 template <typename Out, typename Sum>
 void add_along(Out* __restrict sums, int64_t count, const Sum* addends) {
-  for (int64_t i = 0; i < count; ++i) sums[i] += addends[i];
+  if constexpr (std::is_same_v<Out, double>) {
+    CPU_KERNEL(add_doubles)(count, sums, addends);
+  } else {
+    for (int64_t i = 0; i < count; ++i) sums[i] += addends[i];
+  }
+}
+
+void add_one_by_one(auto& sums, uint32_t place, int64_t count, const double* addends) {
+  uint32_t places[kMostAdded + kPrefetched];
+  std::iota(places, places + count, place);
+  std::fill_n(places + count, kPrefetched, 0);
+  sums.add(count, places, addends);
 }
 
 // For a result that needs no rounding.
@@ -95,9 +111,11 @@ class InDoubles {
 };
 
 // A double for each place that an id names. Until the end, the result holds its number, from 1.
-// Number is an unsigned integer as wide as an element.
-template <typename Number>
+// Word is an unsigned integer as wide as an element.
+template <typename Word>
 class InListedDoubles {
+  using Number [[gnu::may_alias]] = Word;
+
  public:
   using Sum = double;
   static int64_t pitch(const Lines& lines) { return lines.pitch; }
@@ -132,10 +150,7 @@ class InListedDoubles {
   }
 
   void add_line(uint32_t place, int64_t count, const Sum* addends) {
-    uint32_t places[kMostAdded + kPrefetched];
-    std::iota(places, places + count, place);
-    std::fill_n(places + count, kPrefetched, 0);
-    add(count, places, addends);
+    add_one_by_one(*this, place, count, addends);
   }
 
   void finish(const Lines&) {
@@ -153,6 +168,66 @@ class InListedDoubles {
   std::unique_ptr<uint32_t[]> places_;
   Number* numbers_;
   size_t listed_;
+};
+
+// For float32. Most places get one id at most, whose weight is then the sum. Only the ids that come
+// to a place which is taken are listed. If many of the first ones do, it lists all from then on.
+class InFirstComeFloats {
+ public:
+  using Sum = double;
+  static int64_t pitch(const Lines& lines) { return lines.pitch; }
+
+  explicit InFirstComeFloats(int64_t ids)
+      : listed_(c10::kFloat, ids),
+        places_(new uint32_t[ids + kPrefetched]),
+        addends_(new double[ids]) {}
+
+  void start(const Lines& lines) {
+    listed_.start(lines);
+    out_ = static_cast<float*>(lines.data);
+    seen_ = late_ = 0;
+  }
+
+  [[gnu::noinline]] void add(int64_t count, const uint32_t* places, const Sum* addends) {
+    if (lists_all_) return listed_.add(count, places, addends);
+    float* const out = out_;
+    int64_t late = late_;
+    for (int64_t i = 0; i < count; ++i) {
+      __builtin_prefetch(out + places[i + kPrefetched], 1);
+      const float rounded = addends[i] + 0.0;  // A sum starts from 0, so it is never -0.
+      if (std::bit_cast<uint32_t>(out[places[i]]) == 0 && rounded == addends[i]) {
+        out[places[i]] = rounded;
+      } else {
+        places_[late] = places[i];
+        addends_[late++] = addends[i];
+      }
+    }
+    late_ = late;
+    if (std::exchange(seen_, seen_ + count) > 0 || 6 * late <= count) return;
+    for (int64_t i = 0; i < count; ++i) out[places[i]] = 0;
+    late_ = 0;
+    lists_all_ = true;
+    listed_.add(count, places, addends);
+  }
+
+  void add_line(uint32_t place, int64_t count, const Sum* addends) {
+    add_one_by_one(*this, place, count, addends);
+  }
+
+  void finish(const Lines& lines) {
+    for (int64_t i = 0; i < late_; ++i) addends_[i] += std::exchange(out_[places_[i]], 0);
+    std::fill_n(&places_[late_], kPrefetched, 0);
+    listed_.add(late_, places_.get(), addends_.get());
+    listed_.finish(lines);
+  }
+
+ private:
+  InListedDoubles<uint32_t> listed_;
+  std::unique_ptr<uint32_t[]> places_;
+  std::unique_ptr<double[]> addends_;
+  float* out_;
+  int64_t seen_, late_;
+  bool lists_all_ = false;
 };
 
 }  // namespace torch_ascend_ops::bincount

@@ -82,6 +82,10 @@ bool to_places(c10::ScalarType dtype, int64_t count, uint32_t* places, const voi
   return set_bits != kOutside;  // A place has at most 31 bits.
 }
 
+void add_doubles(int64_t count, double* __restrict sums, const double* addends) {
+  for (int64_t i = 0; i < count; ++i) sums[i] += addends[i];
+}
+
 int64_t drop_outside(int64_t count, uint32_t* places, void* kept, const void* addends) {
   auto* const to = static_cast<std::byte*>(kept);
   const auto* const from = static_cast<const std::byte*>(addends);

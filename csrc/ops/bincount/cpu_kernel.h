@@ -23,6 +23,7 @@ DECLARE_CPU_KERNELS(
     // Each id as its place in a window, or kOutside. Returns whether all are inside.
     bool to_places(c10::ScalarType dtype, int64_t count, uint32_t* places, const void* ids,
                    const Placing& placing);
+    void add_doubles(int64_t count, double* sums, const double* addends);
     // Closes up the places that are inside, and writes their 8-byte addends to `kept`, which may be
     // `addends`. Returns how many there are.
     int64_t drop_outside(int64_t count, uint32_t* places, void* kept, const void* addends);)

@@ -24,7 +24,11 @@ template <typename Sum>
 int64_t parts_per_row(const Bins& result) {
   // Float sums depend on the cuts, so those must not depend on the number of threads.
   const int64_t tasks = std::is_floating_point_v<Sum> ? 64 : at::get_num_threads();
-  const uint64_t worthwhile = result.length / std::max(kSmallestPart<Sum>, 4 * result.bins);
+  const auto fitting = [&](int64_t ids_per_bin) -> uint64_t {
+    return result.length / std::max(kSmallestPart<Sum>, ids_per_bin * result.bins);
+  };
+  // The second part gains the most, so it may be shorter.
+  const uint64_t worthwhile = std::max(fitting(4), std::min<uint64_t>(fitting(2), 2));
   const int64_t parts =
       std::min<int64_t>(at::divup(tasks, result.outer * result.inner), std::bit_floor(worthwhile));
   return std::max(parts, 1 + result.length / std::numeric_limits<Count>::max());

@@ -18,6 +18,11 @@ struct Cut {
   int64_t slabs, bins, columns;
 };
 
+// Then zeroing is most of the work, and must run along memory, not down narrow strips.
+bool is_mostly_zeros(const Bins& result) {
+  return result.bins > 8 * result.length;
+}
+
 Cut cut_into_windows(const Bins& result) {
   constexpr int64_t kCachedPlaces = 16384, kSmallestRange = 1 << 15, kMostRanges = 8;
   const int64_t threads = at::divup(at::get_num_threads(), result.outer);
@@ -26,10 +31,9 @@ Cut cut_into_windows(const Bins& result) {
     cut.slabs = std::min(kMostAdded / cut.ids(result), kCachedPlaces / cut.places());
     return cut;
   }
-  // Threads that share the columns write to the same lines, which matters if zeroing is most work.
-  const bool is_sparse = result.bins > 8 * result.length;
-  const int64_t widest =
-      is_sparse ? kMostAdded : std::clamp<int64_t>(at::divup(result.inner, threads), 32, 512);
+  const int64_t widest = is_mostly_zeros(result)
+                             ? kMostAdded
+                             : std::clamp<int64_t>(at::divup(result.inner, threads), 32, 512);
   cut.columns = std::min(result.inner, widest);
   const int64_t idle = threads / at::divup(result.inner, cut.columns);
   cut.bins = at::divup(result.bins, std::clamp<int64_t>(cut.places() / kSmallestRange, 1,
@@ -66,14 +70,11 @@ class WindowReader {
           CPU_KERNEL(to_places)(source_.id_dtype, count, places_, source_.ids.read(ids, spare_),
                                 {origins_, static_cast<uint32_t>(bin),
                                  static_cast<uint32_t>(window.bins), static_cast<uint32_t>(pitch)});
-      const Sum* addends = read_addends(tile);
       if (by_lines_) {
-        for (int64_t i = 0; i < count; ++i) {
-          if (places_[i] != kOutside)
-            sums.add_line(places_[i], window.columns, addends + i * window.columns);
-        }
+        add_lines(tile, count, window.columns, sums);
         continue;
       }
+      const Sum* addends = read_addends(tile);
       if (!all_inside) {
         count = CPU_KERNEL(drop_outside)(count, places_, addends_, addends);
         addends = addends_;
@@ -84,6 +85,17 @@ class WindowReader {
   }
 
  private:
+  template <typename Accumulator>
+  void add_lines(const Tile& tile, int64_t lines, int64_t width, Accumulator& sums) {
+    // The lines of a strip are read one by one, which spares copying them together.
+    const Sum* const whole = tile.rows == 1 ? read_addends(tile) : nullptr;
+    for (int64_t i = 0; i < lines; ++i) {
+      if (places_[i] == kOutside) continue;
+      sums.add_line(places_[i], width,
+                    whole ? whole + i * width : read_addends({tile.begin + i * tile.pitch, width}));
+    }
+  }
+
   // Where bin 0 of each id's own histogram lies.
   void set_origins(const Cut& window, int64_t lines, int64_t pitch) {
     uint32_t* origin = origins_;
@@ -121,6 +133,14 @@ void fill_with(const Bins& result, const Rows& source, const Cut& cut, Arguments
   const int64_t ranges = at::divup(result.bins, cut.bins);
   const int64_t windows = at::divup(result.outer, cut.slabs) * ranges * strips;
   const int64_t grain = grain_for(cut.ids(result) + cut.places() / 8);
+  const bool zeroes_first = strips > 1 && is_mostly_zeros(result);
+  if (zeroes_first) {
+    const int64_t bytes =
+        result.outer * result.bins * result.inner * c10::elementSize(result.dtype);
+    at::parallel_for(0, bytes, 1 << 18, [&](int64_t begin, int64_t end) {
+      std::memset(result.data + begin, 0, end - begin);
+    });
+  }
   at::parallel_for(0, windows, grain, [&](int64_t task, int64_t end) {
     WindowReader<typename Accumulator::Sum> reader(result, source, cut);
     Accumulator sums(arguments...);
@@ -131,7 +151,7 @@ void fill_with(const Bins& result, const Rows& source, const Cut& cut, Arguments
                        std::min(cut.bins, result.bins - bin),
                        std::min(cut.columns, result.inner - column)};
       const Lines lines{result.at(slab, bin, column), window.slabs * window.bins, window.columns,
-                        result.inner};
+                        result.inner, zeroes_first};
       sums.start(lines);
       reader.read(slab, bin, column, window, Accumulator::pitch(lines), sums);
       sums.finish(lines);
@@ -141,12 +161,12 @@ void fill_with(const Bins& result, const Rows& source, const Cut& cut, Arguments
 
 void fill_and_round(const Bins& result, const Rows& source, Cut cut) {
   // Rounding a place costs about a sixth as much as listing an id, while the doubles are cached.
-  const int64_t places_per_id = cut.places() <= 1 << 18 ? 6 : 2;
+  const int64_t places_per_id = cut.places() <= 1 << 18 ? 6 : 1;
   const bool is_sparse = result.bins > places_per_id * result.length;
-  const int64_t most = std::min(cut.ids(result), cut.places());
   if (is_sparse && result.dtype == c10::kFloat) {
-    return fill_with<InListedDoubles<uint32_t>>(result, source, cut, result.dtype, most);
+    return fill_with<InFirstComeFloats>(result, source, cut, cut.ids(result));
   }
+  const int64_t most = std::min(cut.ids(result), cut.places());
   if (is_sparse && most <= UINT16_MAX) {
     return fill_with<InListedDoubles<uint16_t>>(result, source, cut, result.dtype, most);
   }
