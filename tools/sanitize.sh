@@ -21,7 +21,7 @@ sanitized=(env PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:detect_stack_use_
 # Without capture, so that a report is not lost when it ends the process.
 pytest=(python -m pytest -q --capture=sys -k 'not scratch_memory and not selftest and not namespace'
   tests/test_{add_n,bincount,hamming,ndtri,ndtri_exp,pack_bits,population_count}.py
-  tests/test_{real_functions,every_operator,errors,out,npu}.py)
+  tests/test_{real_functions,every_operator,errors,out,npu,odd_storage,sum_dtype}.py)
 export PYTHONPATH=$PWD OMP_WAIT_POLICY=passive
 
 python tests/sim/run.py -- "${sanitized[@]}" "${pytest[@]}" -m 'npu and not slow' &
