@@ -12,6 +12,7 @@ from libraries import faiss, jax, tf
 from torch import Tensor
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._cases import SPECIAL
 
 N = 2**20
 
@@ -132,8 +133,27 @@ def headline() -> Cases:
     yield "bincount 256 bins, float32 weights", lambda: bincount(random_ids(256, N), 256, True)
 
 
-def ndtri_exp(x: Tensor) -> Case:
-    return Case([x], ops.ndtri_exp, {"SciPy": scipy.special.ndtri_exp}, 1e-5)
+def special(name: str, x: Tensor) -> Case:
+    """Against each library that has a function of this name."""
+    modules = {"SciPy": scipy.special, "torch": torch.special, "JAX": jax.scipy.special}
+    peers = {peer: getattr(has, name) for peer, has in modules.items() if hasattr(has, name)}
+    return Case([x], getattr(ops, name), peers, 1e-5)
+
+
+def special_functions() -> Cases:
+    """Each entry of the table but ndtri, which is among the headline cases."""
+    for name, case in SPECIAL.items():
+        for dtype in [] if name == "ndtri" else [torch.float32, torch.float64]:
+            yield (
+                f"{name} {dtype}".replace("torch.", ""),
+                lambda name=name, case=case, dtype=dtype: special(
+                    name, case.typical(1 - torch.rand(N, dtype=dtype))
+                ),
+            )
+    yield (
+        "ndtri_exp float32, -1e-6 to -1e6",
+        lambda: special("ndtri_exp", -(1e6 ** (2 * torch.rand(N) - 1))),
+    )
 
 
 def pack_bits(rows: int, length: int) -> Case:
@@ -181,9 +201,6 @@ def hamming_topk(queries: int, rows: int, bits: int, k: int = 10) -> Case:
 
 def companions() -> Cases:
     """The operators that torch lacks, against the libraries that have them."""
-    yield "ndtri_exp float32", lambda: ndtri_exp((1 - torch.rand(N)).log())
-    yield "ndtri_exp float32, -1e-6 to -1e6", lambda: ndtri_exp(-(1e6 ** (2 * torch.rand(N) - 1)))
-    yield "ndtri_exp float64", lambda: ndtri_exp(torch.rand(N, dtype=torch.float64).log())
     yield "pack_bits 4,096 x 1,024", partial(pack_bits, 4096, 1024)
     yield "pack_bits 40,000 x 100", partial(pack_bits, 40_000, 100)
     yield "hamming_distance 256 x 4,096, 256 bits", partial(hamming_distance, 256, 4096, 256)

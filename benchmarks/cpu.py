@@ -72,7 +72,7 @@ def main() -> None:
     report = ", ".join(f"{name} {version(name)}" for name in names)
     report += f"; {extension.instruction_set()}, {args.threads} threads; microseconds\n"
     everything: dict[str, Times] = {}
-    for suite in cases.headline, cases.companions, cases.corners:
+    for suite in cases.headline, cases.special_functions, cases.companions, cases.corners:
         results = {}
         for name, make in suite():
             if re.search(args.only, name):

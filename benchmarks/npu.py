@@ -15,6 +15,7 @@ from timing import microseconds
 from torch import Tensor
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._cases import SPECIAL
 
 BYTES_PER_MICROSECOND = 1.6e6  # Of a 950PR.
 CALLS_PER_WAIT = 20
@@ -29,8 +30,9 @@ def elementwise_cases(length: int) -> Iterator[Case]:
         yield f"population_count {dtype}", partial(ops.population_count, words), None
     for dtype in torch.float32, torch.bfloat16:
         p, *others = (torch.rand(length).to(dtype).npu() for _ in range(8))
-        yield f"ndtri {dtype}", partial(ops.ndtri, p), partial(stock_ndtri, p)
-        yield f"ndtri_exp {dtype}", partial(ops.ndtri_exp, -p), None
+        for name, case in SPECIAL.items():
+            x, stock = case.typical(p), getattr(torch.special, name, None)
+            yield f"{name} {dtype}", partial(case.op, x), stock and partial(in_float32, stock, x)
         yield f"add_n of 8 {dtype}", partial(ops.add_n, [p, *others]), partial(sum, others, p)
     for width in 1024, 100:
         bools = (torch.rand(8 * length // width, width) < 0.5).npu()
@@ -70,8 +72,8 @@ def bincount_cases(length: int) -> Iterator[Case]:
     yield case(", float32 weights", 50_000, uniform(50_000), torch.randn(length))
 
 
-def stock_ndtri(p: Tensor) -> Tensor:
-    return torch.special.ndtri(p.float()).to(p.dtype)
+def in_float32(function: Any, x: Tensor) -> Tensor:
+    return function(x.float()).to(x.dtype)
 
 
 def repeat_and_wait(call: Call) -> None:

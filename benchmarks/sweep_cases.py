@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._cases import SPECIAL
 
 # Ours, the stock way, and the tolerance between them. None where stock is too inexact to compare.
 Case = tuple[Callable[[], Any], Callable[[], Any], float | None]
@@ -84,14 +85,15 @@ def in_float32(function: Callable[[Tensor], Tensor], x: Tensor) -> Callable[[], 
     return partial(function, x) if x.itemsize > 2 else lambda: function(x.float()).to(x.dtype)
 
 
-def ndtri(draw: Draw) -> Case:
-    p = draw.layout(probabilities(draw).to(draw.one(FLOATS)))
-    return partial(ops.ndtri, p), in_float32(torch.special.ndtri, p), 1e-2
-
-
-def ndtri_exp(draw: Draw) -> Case:
-    x = draw.layout(probabilities(draw).log().to(draw.one(FLOATS)))
-    return partial(ops.ndtri_exp, x), in_float32(lambda x: torch.special.ndtri(x.exp()), x), None
+def special(name: str, draw: Draw) -> Case:
+    case, p = SPECIAL[name], probabilities(draw)
+    x = case.typical(p)
+    if case.domain == (-math.inf, math.inf):
+        x = {"typical": x, "as drawn": p, "wide": 50 * x}[draw.one(["typical", "as drawn", "wide"])]
+    x = draw.layout(x.to(draw.one(FLOATS)))
+    if name == "ndtri_exp":
+        return partial(case.op, x), in_float32(lambda x: torch.special.ndtri(x.exp()), x), None
+    return partial(case.op, x), in_float32(getattr(torch.special, name), x), 1e-2
 
 
 def add_n(draw: Draw) -> Case:
@@ -190,7 +192,7 @@ def hamming_topk(draw: Draw) -> Case:
 OPERATORS = {
     make.__name__: make
     for make in [
-        *(population_count, ndtri, ndtri_exp, add_n, bincount, bincount_along),
+        *(population_count, add_n, bincount, bincount_along),
         *(pack_bits, hamming_distance, hamming_topk),
     ]
-}
+} | {name: partial(special, name) for name in SPECIAL}

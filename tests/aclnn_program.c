@@ -11,6 +11,7 @@
 #include "ops/ndtri_exp/aclnn.h"
 #include "ops/pack_bits/aclnn.h"
 #include "ops/population_count/aclnn.h"
+#include "special/aclnn.h"
 
 /* CANN declares these in a header that only C++ can include. */
 aclTensor* aclCreateTensor(const int64_t*, uint64_t, aclDataType, const int64_t*, int64_t,
@@ -89,6 +90,8 @@ int main(void) {
   CHECK(fabs(result.floats[0] + 39.8847) < 1e-4 && isinf(result.floats[2]));
   RUN(NdtriExpBackward, p, p, floats);
   CHECK(isnan(result.floats[0]));
+  RUN(Erfcx, p, floats);
+  CHECK(fabs(result.floats[0] - 0.6156903) < 1e-6);
   RUN(PackBits, vector(id_data, ACL_BOOL, 9), vector(out, ACL_UINT8, 2));
   CHECK(result.bytes[0] == 0x8f && result.bytes[1] == 0x80);
   const aclTensor* const query = matrix(id_data, ACL_INT32, 1, 1);

@@ -3,6 +3,7 @@
 import torch
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._cases import OPERATORS, SPECIAL
 
 
 def make_ids(shape, device):
@@ -13,8 +14,8 @@ def make_floats(shape, device):
     return torch.rand(shape, device=device)
 
 
-def make_logs(shape, device):
-    return make_floats(shape, device).log()
+def make_typical(case):
+    return lambda shape, device: case.typical(make_floats(shape, device))
 
 
 def make_bools(shape, device):
@@ -29,9 +30,8 @@ def distances_to_four(ids, **out):
 # A call on one tensor, with a way to make that tensor. Options go to `out`.
 ELEMENTWISE = {
     "population_count": (ops.population_count, make_ids),
-    "ndtri": (ops.ndtri, make_floats),
+    **{name: (case.op, make_typical(case)) for name, case in SPECIAL.items()},
     "ndtri of integers": (ops.ndtri, make_ids),
-    "ndtri_exp": (ops.ndtri_exp, make_logs),
     "add_n of one": (lambda x, **out: ops.add_n([x], **out), make_floats),
     "add_n": (lambda x, **out: ops.add_n((x, x.contiguous(), x), **out), make_floats),
 }
@@ -49,14 +49,4 @@ STATIC = ELEMENTWISE | {
     ),
 }
 
-# Each operator once, on ids below 4 and probabilities of the same shape. Results are one tensor.
-BY_NAME = {
-    "population_count": lambda ids, p: ops.population_count(ids),
-    "ndtri": lambda ids, p: ops.ndtri(p),
-    "ndtri_exp": lambda ids, p: ops.ndtri_exp(-p),
-    "add_n": lambda ids, p: ops.add_n([p, p, p]),
-    "bincount": lambda ids, p: ops.bincount(ids, p, size=4),
-    "pack_bits": lambda ids, p: ops.pack_bits(ids > 1),
-    "hamming_distance": lambda ids, p: distances_to_four(ids),
-    "hamming_topk": lambda ids, p: torch.cat(ops.hamming_topk(ids.view(-1, 1), ids.view(-1, 1), 2)),
-}
+BY_NAME = {name: operator.call for name, operator in OPERATORS.items()}

@@ -5,6 +5,7 @@ import torch
 import torch.distributed as dist
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._cases import SPECIAL
 
 # isort: split
 # After our package, which must then register its rules late.
@@ -58,8 +59,8 @@ def main():
     ids, p = torch.randint(-1, 6, (5, 7)), torch.rand(5, 7, dtype=torch.float64).requires_grad_()
     for placement in Replicate(), Shard(0), Shard(1):
         check(ops.population_count, [ids], placement, placement)
-        check(ops.ndtri, [p], placement, placement)
-        check(lambda p: ops.ndtri_exp(-p), [p], placement, placement)
+        for case in SPECIAL.values():
+            check(case.op, [case.typical(p.detach()).requires_grad_()], placement, placement)
         check(lambda p: ops.add_n([p, p, p]), [p], placement, placement)
         check(lambda p: ops.add_n([p, p], out=p * 0), [p.detach()], placement, placement)
         for size, dim in (4, None), (5, None), (4, 0), (4, -1):
@@ -77,8 +78,9 @@ def main():
         assert bincount(sharded, size=sharded.max()).full_tensor().tolist() == [1, 2, 0]
         assert bincount(sharded, size=sharded.sum()).full_tensor().tolist() == [1, 2, 0, 1, 0]
     with torch.inference_mode():
-        assert ops.bincount(sharded, size=sharded.max()).full_tensor().tolist() == [1, 2, 0]
-        assert ops.bincount(sharded).full_tensor().tolist() == [1, 2, 0, 1]
+        for bincount in ops.bincount, torch.ops.torch_ascend_ops.bincount:
+            assert bincount(sharded, size=sharded.max()).full_tensor().tolist() == [1, 2, 0]
+            assert bincount(sharded).full_tensor().tolist() == [1, 2, 0, 1]
     with pytest.raises(ValueError, match="input holds the id -1"):
         ops.bincount(distribute_tensor(torch.tensor([-1, 9]), mesh, [Shard(0)]))
 

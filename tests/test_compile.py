@@ -125,12 +125,17 @@ def test_out_compiles_and_exports(device):
         torch.testing.assert_close([program(*actual), *actual], [expected[2], *expected])
 
 
-def test_out_with_a_number_of_bins_that_depends_on_the_data(device):
-    compiled = torch.compile(
-        lambda i, out: ops.bincount(i, out=out), fullgraph=True, backend="aot_eager"
-    )
+@pytest.mark.parametrize("sized", [False, True])
+@pytest.mark.parametrize("module", [ops, torch.ops.torch_ascend_ops], ids=["ops", "torch.ops"])
+def test_out_with_a_number_of_bins_that_depends_on_the_data(device, module, sized):
+    def count(ids, out):
+        return module.bincount(ids, size=ids.max() + 1 if sized else None, out=out)
+
+    compiled = torch.compile(count, fullgraph=True, backend="aot_eager")
     ids, out = torch.tensor([0, 2], device=device), torch.tensor([9, 9, 9], device=device)
     compiled(ids, out)
+    with pytest.raises(RuntimeError, match="out must have as many bins as the result"):
+        compiled(ids + 1, out)
     assert out.tolist() == [1, 0, 1]
 
 

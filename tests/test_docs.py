@@ -32,5 +32,4 @@ def test_examples_print_what_they_show(name):
 
 @pytest.mark.slow
 def test_the_coefficients_are_what_the_script_fits():
-    header = ROOT / "csrc/ops/ndtri/coefficients.h"
-    assert run_python(ROOT / "tools/fit_ndtri.py") == header.read_text()
+    assert run_python(ROOT / "tools/fit.py", "--check") == ""

@@ -1,17 +1,35 @@
 """What all operators have in common."""
 
+import importlib
 import itertools
+import re
 from functools import partial
 
 import pytest
 import torch
 from calls import ELEMENTWISE, STATIC, make_floats, make_ids
-from support import assert_identical, falls_back, threads
+from oracles import ORACLES
+from support import ROOT, assert_identical, falls_back, threads
 from torch._subclasses import FakeTensorMode
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._cases import OPERATORS, SPECIAL
 
 raw = torch.ops.torch_ascend_ops
+
+
+def test_every_public_operator_has_an_entry_wherever_one_belongs(monkeypatch):
+    registered = {
+        name.split("::")[1].split(".")[0]
+        for name in torch._C._dispatch_get_all_op_names()
+        if re.match("torch_ascend_ops::[a-z]", name)
+    }
+    assert set(OPERATORS) == registered == set(ops.__all__) - {"accelerate_torch", "library_path"}
+    assert set(ORACLES) == set(SPECIAL)
+    reference = (ROOT / "docs/operators.md").read_text()
+    assert set(re.findall(r"^#+ `(\w+)\(", reference, re.MULTILINE)) == set(ops.__all__)
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    assert registered <= set(importlib.import_module("sweep_cases").OPERATORS)
 
 
 @pytest.mark.parametrize("name", STATIC)
@@ -109,12 +127,11 @@ def test_opcheck(device, shape):
     opcheck = partial(torch.library.opcheck, test_utils=tests)
     ids = make_ids(shape, device).t()
     p, q = (make_floats(shape, device).t().requires_grad_() for _ in range(2))
-    logs = p.detach().log().requires_grad_()
     opcheck(raw.population_count.default, (ids,))
-    opcheck(raw.ndtri.default, (p,))
-    opcheck(raw._ndtri_backward.default, (q, p))
-    opcheck(raw.ndtri_exp.default, (logs,))
-    opcheck(raw._ndtri_exp_backward.default, (q, logs))
+    for name, case in SPECIAL.items() if shape == (3, 4) else [("ndtri", SPECIAL["ndtri"])]:
+        x = case.typical(p.detach()).requires_grad_()
+        opcheck(getattr(raw, name).default, (x,))
+        opcheck(getattr(raw, f"_{name}_backward").default, (q, x))
     opcheck(raw.pack_bits.default, (ids > 2,))
     codes = torch.atleast_2d(ids)
     opcheck(raw.hamming_distance.default, (codes, codes[:1]))

@@ -12,6 +12,12 @@ LENGTH = 2**31 + 4099
 MARKED = [0, 2**31 - 1, 2**31, LENGTH - 1]
 
 
+@pytest.fixture(autouse=True)
+def _free_device_memory():
+    if hasattr(torch, "npu"):
+        torch.npu.empty_cache()  # The simulator's is the host's.
+
+
 def marked(value, mark, dtype, device):
     tensor = torch.full((LENGTH,), value, dtype=dtype)
     tensor[MARKED] = mark

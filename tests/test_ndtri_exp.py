@@ -1,9 +1,8 @@
 import math
 
-import mpmath as mp
 import pytest
 import torch
-from normal_oracle import NdtriExp, assert_within_bounds, largest_errors, upstream_for
+from accuracy import check_accuracy, precise
 from support import FLOATS, assert_identical, check_derivatives, falls_back, gradient
 
 import torch_ascend_ops as ops
@@ -41,10 +40,7 @@ def test_every_float32_near_the_zero_and_where_the_method_changes(device, middle
     bits = torch.tensor(middle, dtype=torch.float32).view(torch.int32) + torch.arange(
         -(2**15), 2**15, dtype=torch.int32
     )
-    x = bits.view(torch.float32).to(device)
-    grad = upstream_for(x)
-    found = largest_errors(NdtriExp, x, ops.ndtri_exp(x), grad, gradient(ops.ndtri_exp, grad, x))
-    assert_within_bounds(NdtriExp, x, found)
+    check_accuracy("ndtri_exp", bits.view(torch.float32).to(device))
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
@@ -61,7 +57,7 @@ def test_gradient_overflows_only_where_the_product_does(device):
     grad = torch.tensor([1e-10, 1, 3e38, 1e-22, 1e-44, 3e38], device=device)
     result = gradient(ops.ndtri_exp, grad, x)
     assert result.isinf().tolist() == [False, True, False, False, False, False]
-    assert_within_bounds(NdtriExp, x, largest_errors(NdtriExp, x, ops.ndtri_exp(x), grad, result))
+    check_accuracy("ndtri_exp", x, grad)
 
 
 def test_derivatives_in_the_far_tail():
@@ -80,7 +76,6 @@ def test_second_derivative_does_not_cancel_and_ignores_masked_outputs(device, dt
     _, product = torch.autograd.functional.hvp(
         lambda x: ops.ndtri_exp(x)[: len(points)].sum(), x, torch.ones_like(x)
     )
-    with mp.workdps(45):
-        wanted = [float(NdtriExp.curvature(*NdtriExp.precise(point))) for point in points]
-    expected = torch.tensor(wanted + [0] * len(masked), dtype=dtype)
+    *_, wanted = precise("ndtri_exp", x[: len(points)])
+    expected = torch.tensor([*map(float, wanted)] + [0] * len(masked), dtype=dtype)
     torch.testing.assert_close(product.cpu(), expected, rtol=tolerance, atol=0)

@@ -12,7 +12,7 @@ from support import ROOT, run, run_python
     not (shutil.which("aarch64-linux-gnu-g++") and shutil.which("qemu-aarch64")),
     reason="needs Debian's g++-aarch64-linux-gnu and qemu-user",
 )
-def test_the_neon_kernels_agree_with_the_portable_ones(tmp_path, monkeypatch):
+def test_the_neon_kernels_agree_with_the_oracles(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     monkeypatch.syspath_prepend(ROOT / "tools")
     from extensions import FLAGS
@@ -26,7 +26,6 @@ def test_the_neon_kernels_agree_with_the_portable_ones(tmp_path, monkeypatch):
     listing = run("aarch64-linux-gnu-objdump", "-d", program)
     for instruction in "cnt\tv", "fmla\tv", "fsqrt\tv":
         assert instruction in listing
-    environment = {"ATEN_CPU_CAPABILITY": "default", "PYTHONPATH": str(ROOT / "tests")}
-    output = run_python("tests/neon/compare.py", program, **environment)
+    output = run_python("tests/neon/compare.py", program, PYTHONPATH=str(ROOT / "tests"))
     print(output)
     assert output.endswith("ok\n")

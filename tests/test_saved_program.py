@@ -8,14 +8,14 @@ commit that a program can: all but the `_into` operators and `bincount.tensor_si
 import numpy as np
 import pytest
 import torch
-from normal_oracle import Ndtri, NdtriExp, exact
+from accuracy import exact
 from support import ROOT
 
 pytestmark = pytest.mark.skipif(torch.__version__ < "2.13", reason="a newer torch saved it")
 
 
 def expected_results(ids, p, size):
-    (quantile, slope), (quantile_exp, slope_exp) = exact(Ndtri, p), exact(NdtriExp, p.log())
+    (quantile, slope), (quantile_exp, slope_exp) = exact("ndtri", p), exact("ndtri_exp", p.log())
     ids, p = ids.numpy(), p.numpy()
     codes = np.packbits(ids > 1, axis=-1)
     pairs = np.bitwise_count(codes[:2, None] ^ codes).sum(-1, dtype=np.int32)

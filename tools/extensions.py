@@ -77,13 +77,16 @@ def sources(*patterns: str) -> list[str]:
 
 CPU_KERNELS = sources("**/cpu_kernel")
 ACLNN_SOURCES = sources("**/aclnn")
-DEVICE_SOURCES = sources("ops/*/aclnn")  # The rest of the aclnn library is plain C++.
-NPU_SOURCES = sources("npu/*", "ops/*/npu")
+DEVICE_SOURCES = sources(
+    "ops/*/aclnn", "special/aclnn"
+)  # The rest of the aclnn library is plain C++.
+NPU_SOURCES = sources("npu/*", "**/npu")
 PYTHON_SOURCES = sources("python/*")
 
 # Most of these files' time goes on torch's headers, so each group is compiled as one unit.
 UNITS = {
-    "operators": sources("ops/*/op", "ops/*/public", "ops/*/npu"),
+    "operators": sources("ops/*/op", "ops/*/public", "ops/*/unsized", "ops/*/npu"),
+    "special": sources("special/op", "special/checks", "special/derivatives", "special/npu"),
     "shared": sources("common/*", "npu/*", "cpu/allocation", "cpu/instruction_set"),
     "python": PYTHON_SOURCES,
 }
@@ -244,7 +247,7 @@ class Build(build_ext):
                     yield folder / capability / f"{file}.o", file, [*flags, *extra, *macros]
 
     def _build_aclnn_library(self, ext: Extension, output: Path) -> None:
-        for header in Path("csrc").rglob("aclnn.h"):
+        for header in [*Path("csrc").rglob("aclnn.h"), Path("csrc/special/functions.h")]:
             installed = output.parent / "include" / PACKAGE / header.relative_to("csrc")
             installed.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(header, installed)

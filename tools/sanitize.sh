@@ -11,7 +11,7 @@ cd build/sanitize
 
 export CPPFLAGS='-O1 -fsanitize=address -fsanitize=undefined -fno-sanitize=vptr'
 export UBSAN_OPTIONS=halt_on_error=1
-# With everything inlined, the instrumented ndtri takes too long to compile.
+# With everything inlined, the instrumented formulas take too long to compile.
 CPPFLAGS+=' -fno-inline' python setup.py --quiet build_ext --inplace
 python tests/sim/run.py true
 
@@ -20,8 +20,8 @@ sanitized=(env PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:detect_stack_use_
   "LD_PRELOAD=$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)")
 # Without capture, so that a report is not lost when it ends the process.
 pytest=(python -m pytest -q --capture=sys -k 'not scratch_memory and not selftest and not namespace'
-  tests/test_{add_n,bincount,hamming,ndtri,ndtri_exp,pack_bits,population_count}.py
-  tests/test_{real_functions,every_operator,errors,out,npu,odd_storage,sum_dtype}.py)
+  tests/test_{add_n,bincount,hamming,ndtri,ndtri_exp,normal_family,pack_bits,population_count}.py
+  tests/test_{special,every_operator,errors,out,npu,odd_storage,sum_dtype}.py)
 export PYTHONPATH=$PWD OMP_WAIT_POLICY=passive
 
 python tests/sim/run.py -- "${sanitized[@]}" "${pytest[@]}" -m 'npu and not slow' &

@@ -1,14 +1,14 @@
 """Fast, accurate operators for PyTorch. Each is also ``torch.ops.torch_ascend_ops.<name>``."""
 
+from . import _special
 from ._accelerate import accelerate_torch
 from ._add_n import add_n
 from ._bincount import bincount
 from ._hamming import hamming_distance, hamming_topk
 from ._loader import library_path
-from ._ndtri import ndtri
-from ._ndtri_exp import ndtri_exp
 from ._pack_bits import pack_bits
 from ._population_count import population_count
+from ._special import *  # noqa: F403
 
 __version__ = "0.1.0"
 __all__ = [
@@ -18,8 +18,7 @@ __all__ = [
     "hamming_distance",
     "hamming_topk",
     "library_path",
-    "ndtri",
-    "ndtri_exp",
     "pack_bits",
     "population_count",
 ]
+__all__ += _special.__all__

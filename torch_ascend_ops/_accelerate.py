@@ -1,19 +1,14 @@
-import threading
+import sys
 
-import torch
-from torch import Tensor
-
-from ._loader import npu_problem
-
-_lock = threading.Lock()
-_overrides: list[torch.library.Library] = []
+from ._loader import NPU_MODULE, npu_problem
 
 
 def accelerate_torch(enabled: bool = True) -> None:
-    """Make ``torch.special.ndtri`` run our kernel for NPU tensors, in the whole process.
+    """Make ``erfcx``, ``log_ndtr`` and ``ndtri`` of ``torch.special`` run our NPU kernels.
 
-    torch_npu would copy them to the CPU and back. The gradient stays torch's own. Without the NPU
-    module this does nothing, so a script can call it on any machine.
+    torch_npu would copy their tensors to the CPU and back. This acts on the whole process, and the
+    gradients stay torch's own. Without the NPU module it does nothing, so a script can call it on
+    any machine.
 
     Args:
         enabled: Pass False to undo it.
@@ -24,22 +19,5 @@ def accelerate_torch(enabled: bool = True) -> None:
     """
     if not isinstance(enabled, bool):
         raise TypeError(f"accelerate_torch: enabled must be a bool, but got {enabled!r}")
-    with _lock:
-        if enabled and not _overrides and not npu_problem:
-            library = torch.library.Library("aten", "IMPL", "PrivateUse1")
-            library.impl("special_ndtri", _ndtri, with_keyset=True)
-            library.impl("special_ndtri.out", _ndtri_out, with_keyset=True)
-            _overrides.append(library)
-        elif not enabled and _overrides:
-            _overrides.pop()._destroy()
-
-
-# Redispatching skips our autograd and autocast, which aten's operator has already been through.
-def _ndtri(keys: torch.DispatchKeySet, input: Tensor) -> Tensor:
-    result: Tensor = torch.ops.torch_ascend_ops.ndtri.default.redispatch(keys, input)
-    return result
-
-
-def _ndtri_out(keys: torch.DispatchKeySet, input: Tensor, *, out: Tensor) -> Tensor:
-    torch.ops.torch_ascend_ops.ndtri.out.redispatch(keys, input, out=out)
-    return out
+    if not npu_problem:
+        sys.modules[NPU_MODULE].accelerate_torch(enabled)

@@ -4,9 +4,10 @@ import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
+from ._batching import batch_first
 from ._calls import Calls, make_calls
-from ._elementwise import register_elementwise, same_placements
-from ._sharding import Placements
+from ._elementwise import broadcast_placements
+from ._sharding import Placements, register_sharding
 
 _call: Calls[Tensor] = make_calls("add_n")
 
@@ -39,10 +40,19 @@ def add_n(
 
 
 def _placements(dt: Any, tensors: Any, dtype: torch.dtype | None = None) -> Placements:
-    yield from same_placements(dt, *tensors)
+    yield from broadcast_placements(dt, *tensors)
     for pending in dt.Partial("sum"), dt.Partial("avg"):
         if all(pending in tensor.placements for tensor in tensors):
             yield [pending], [pending] * len(tensors)
 
 
-register_elementwise("add_n", placements=_placements)
+def _add_batch(
+    info: Any, in_dims: tuple[Any, ...], tensors: list[Tensor], dtype: torch.dtype | None = None
+) -> tuple[Tensor, int]:
+    pairs = zip(tensors, in_dims[0], strict=True)
+    return _op([batch_first(info.batch_size, *pair) for pair in pairs], dtype=dtype), 0
+
+
+_op = torch.ops.torch_ascend_ops.add_n.default
+torch.library.register_vmap(_op, _add_batch)
+register_sharding(_op, _placements)

@@ -2,12 +2,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.compiler import is_compiling, is_dynamo_compiling
+from torch.compiler import is_dynamo_compiling
 
 from ._arguments import as_dtype, as_int, as_tensor
 from ._batching import batch_first
 from ._calls import Calls, make_calls
-from ._sharding import Placements, is_dtensor, register_sharding
+from ._sharding import Placements, register_sharding
 
 _ops: Any = torch.ops.torch_ascend_ops
 _Dims = tuple[int | None, ...]
@@ -67,9 +67,6 @@ def _checked_call(
         dim = as_int("bincount", "dim", dim)
     if size is not None and not isinstance(size, Tensor):
         size = as_int("bincount", "size", size)
-    if out is not None and is_compiling() and (size is None or isinstance(size, Tensor)):
-        # A tracer needs a result that shows the number of bins. Only its shape is used.
-        size, minlength = bincount(input, weights, minlength, size=size, dim=dim).shape[dim or 0], 0
     options: dict[str, Any] = {"size": size, "dim": dim}
     if dtype is not None:
         options["dtype"] = as_dtype("bincount", "dtype", dtype)
@@ -79,9 +76,6 @@ def _checked_call(
         as_tensor("bincount", "out", out)
         op = _ops.bincount.tensor_size_out if isinstance(size, Tensor) else _ops.bincount.out
         options["out"] = out
-    sharded = is_dtensor(input) or is_dtensor(size)
-    if sharded and not is_dynamo_compiling() and torch.is_inference_mode_enabled():
-        op = op.decompose  # DTensor would get the call whole, and cannot shard a shape that varies.
     result: Tensor = op(input, weights, minlength, **options)
     return result
 

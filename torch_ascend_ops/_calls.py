@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ._arguments import as_dtype, as_int, as_tensor, as_tensors
 from ._loader import extension
+from ._torch_private import parameters_of
 
 _Result = TypeVar("_Result")
 _CHECKS = {
@@ -32,7 +33,7 @@ def make_calls(name: str, checked: Callable[..., Any] | None = None) -> Calls[An
 def _checked_call(name: str) -> Callable[..., Any]:
     """Return a call through torch.ops that checks each argument against its type in the schema."""
     op = getattr(torch.ops.torch_ascend_ops, name)
-    parameters = op.default._schema.arguments
+    parameters = parameters_of(op.default)
     checks = [(_CHECKS[str(given.real_type)], given.name) for given in parameters]
     keywords = [given.name for given in parameters if given.kwarg_only]
     split = len(parameters) - len(keywords)

@@ -2,10 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any, TypeGuard
+from typing import Any
 
-import torch
+from ._torch_private import after_import
 
 # A rule takes the module torch.distributed.tensor and an operator's arguments. It yields each way
 # to run without communication: the placements of the results, and those of the tensor arguments.
@@ -13,17 +12,13 @@ Placements = Iterator[tuple[list[Any], list[Any]]]
 Rule = Callable[..., Placements]
 
 _DTENSOR = "torch.distributed.tensor"
-_waiting: list[tuple[torch._ops.OpOverload, Rule]] = []
+_waiting: list[tuple[Any, Rule]] = []
 
 
-def register_sharding(op: torch._ops.OpOverload, rule: Rule) -> None:
+def register_sharding(op: Any, rule: Rule) -> None:
     _waiting.append((op, rule))
     if _DTENSOR in sys.modules:
         _register_waiting()
-
-
-def is_dtensor(value: object) -> TypeGuard[Any]:
-    return isinstance(value, torch.Tensor) and hasattr(value, "full_tensor")
 
 
 def _register_waiting() -> None:
@@ -35,20 +30,4 @@ def _register_waiting() -> None:
         register(op)(lambda *args, rule=rule, **options: list(rule(dt, *args, **options)))
 
 
-class _ImportWatcher:
-    @staticmethod
-    def find_spec(name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == _DTENSOR else None
-        if spec is not None:
-            loader: Any = spec.loader
-            execute = loader.exec_module
-
-            def execute_and_register(module: Any) -> None:
-                execute(module)
-                _register_waiting()
-
-            loader.exec_module = execute_and_register
-        return spec
-
-
-sys.meta_path.insert(0, _ImportWatcher)
+after_import(_DTENSOR, _register_waiting)

@@ -15,24 +15,6 @@ using Floats = Reg::RegTensor<float>;
 using Words = Reg::RegTensor<uint32_t>;
 using Bytes = Reg::RegTensor<uint8_t>;
 
-// The facts that plan_map needs of an operator that works in float32 on elements stored as T.
-template <typename T, int Inputs>
-struct InFloats {
-  using In = T;
-  using Out = T;
-  static constexpr int kInputs = Inputs;
-  static constexpr uint32_t kStep = kLanes<float>;
-};
-
-// The same for an operator that turns each Word into a byte.
-template <typename Word>
-struct ToBytes {
-  using In = Word;
-  using Out = uint8_t;
-  static constexpr int kInputs = 1;
-  static constexpr uint32_t kStep = kLanes<uint8_t>;
-};
-
 constexpr Reg::CastTrait kWiden = {Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN,
                                    Reg::MaskMergeMode::ZEROING, AscendC::RoundMode::UNKNOWN};
 constexpr Reg::CastTrait kNarrow = {Reg::RegLayout::ZERO, Reg::SatMode::NO_SAT,

@@ -9,8 +9,8 @@
 
 #include "acl/acl.h"
 #include "aclnn/acl_meta.h"
+#include "ascend/acl_dtypes.h"
 #include "ascend/aclnn.h"
-#include "ascend/dtypes.h"
 #include "ascend/tiling.h"
 
 namespace torch_ascend_ops::ascend {

@@ -9,7 +9,6 @@
 
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/core/dispatch/Dispatcher.h>
-#include <ATen/ops/imag.h>
 
 #include <string>
 
@@ -59,31 +58,34 @@ struct OperatorReturning {
     return each(call(to_cpu(arguments)...), [&](const at::Tensor& out) { return out.to(device); });
   }
 
+  // Checks the arguments and `out`, and gives that its shape. Returns whether a kernel can fill it.
+  static bool prepare_out(const at::Tensor& out, Arguments... arguments) {
+    const Result result = Op::check(arguments...);
+    const Inputs inputs = Inputs::among(arguments...);
+    check_out(Op::kPublicName, result, inputs, out);
+    resize_out(Op::kPublicName, result, out);
+    return can_fill(result, inputs, out);
+  }
+
   static const at::Tensor& into_by_copy(const at::Tensor& out, Arguments... arguments) {
-    return out.copy_(call(arguments...));
+    const Result result = Op::check(arguments...);
+    check_out(Op::kPublicName, result, Inputs::among(arguments...), out);
+    const at::Tensor values = call(arguments...);
+    resize_out(Op::kPublicName, result, out);
+    return copy_out(out, values);
   }
 
   // Tracers see a plain call and a copy, so the `out` overloads need no rules of their own. An
   // operator with keyword options hides this, because in a schema those follow `out`.
   static at::Tensor& call_with_out(Arguments... arguments, at::Tensor& out) {
     const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
-    const Result result = Op::check(arguments...);
-    const Inputs inputs = Inputs::among(arguments...);
-    check_out(Op::kPublicName, result, inputs, out);
-    if (any_is_wrapped(inputs, out)) {
-      const at::Tensor values = call(arguments...);
-      resize_out(Op::kPublicName, result, out);
-      return out.copy_(values);
+    if (any_is_wrapped(Inputs::among(arguments...), out) || out.is_conj() || out.is_neg()) {
+      into_by_copy(out, arguments...);
+    } else {
+      static const auto into = find_operator(into_name()).template typed<decltype(into_by_copy)>();
+      into.call(out, arguments...);
+      out.unsafeGetTensorImpl()->bump_version();
     }
-    static const auto into = find_operator(into_name()).template typed<decltype(into_by_copy)>();
-    resize_out(Op::kPublicName, result, out);
-    // torch_npu's copies ignore these lazy bits on their target, so write what lies beneath.
-    at::Tensor stored = out.is_conj() ? out.conj() : out;
-    if (out.is_neg()) stored = stored._neg_view();
-    into.call(stored, arguments...);
-    if (out.is_conj()) at::imag(stored).neg_();
-    if (out.is_neg()) stored.neg_();
-    out.unsafeGetTensorImpl()->bump_version();
     return out;
   }
 };

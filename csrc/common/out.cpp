@@ -3,6 +3,7 @@
 #include <ATen/ExpandUtils.h>
 #include <ATen/MemoryOverlap.h>
 #include <ATen/TensorSubclassLikeUtils.h>
+#include <ATen/ops/imag.h>
 #include <c10/core/GradMode.h>
 #include <c10/core/InferenceMode.h>
 
@@ -35,17 +36,17 @@ bool may_clobber(const Result& result, const at::Tensor& out, const at::Tensor& 
   return out_begin < end && begin < out_end && (result.shape || !are_same_elements(out, input));
 }
 
+bool is_wrapped(const at::Tensor* tensor) {
+  return at::isTensorSubclassLike(*tensor) || !tensor->has_storage() || tensor->is_lazy() ||
+         tensor->is_xla() || tensor->is_nested();
+}
+
+}  // namespace
+
 bool needs_derivative(const at::Tensor* tensor) {
   return (tensor->requires_grad() && c10::GradMode::is_enabled()) ||
          tensor->_fw_grad(/*level=*/0).defined();
 }
-
-bool is_wrapped(const at::Tensor* tensor) {
-  return at::isTensorSubclassLike(*tensor) || !tensor->has_storage() || tensor->is_lazy() ||
-         tensor->is_xla();
-}
-
-}  // namespace
 
 bool any_is_wrapped(const Inputs& inputs, const at::Tensor& out) {
   return is_wrapped(&out) || std::ranges::any_of(inputs, is_wrapped);
@@ -96,9 +97,19 @@ void resize_out(const char* op, const Result& result, const at::Tensor& out) {
   }
 }
 
+const at::Tensor& copy_out(const at::Tensor& out, const at::Tensor& values) {
+  if (is_wrapped(&out)) return out.copy_(values);
+  // torch_npu's copies ignore these lazy bits on their target, so write what lies beneath.
+  at::Tensor stored = out.is_conj() ? out.conj() : out;
+  if (out.is_neg()) stored = stored._neg_view();
+  stored.copy_(values);
+  if (out.is_conj()) at::imag(stored).neg_();
+  if (out.is_neg()) stored.neg_();
+  return out;
+}
+
 bool can_fill(const Result& result, const Inputs& inputs, const at::Tensor& out) {
-  return out.device() == result.model.device() && out.scalar_type() == result.dtype &&
-         out.sym_sizes() == result.sizes() &&
+  return out.scalar_type() == result.dtype &&
          (result.shape ? out.is_contiguous() : out.is_non_overlapping_and_dense()) &&
          std::ranges::none_of(
              inputs, [&](const at::Tensor* input) { return may_clobber(result, out, *input); });

@@ -29,15 +29,20 @@ class Inputs : public c10::SmallVector<const at::Tensor*, 8> {
   }
 };
 
+bool needs_derivative(const at::Tensor* tensor);
+
 // Whether these are being traced, transformed or sharded, and so have no memory of their own.
 bool any_is_wrapped(const Inputs& inputs, const at::Tensor& out);
 
 // Throws if `out` breaks a rule. Changes nothing.
-void check_out(const char* op, const Result& result, const Inputs& inputs, const at::Tensor& out);
+C10_EXPORT void check_out(const char* op, const Result& result, const Inputs& inputs,
+                          const at::Tensor& out);
 
-void resize_out(const char* op, const Result& result, const at::Tensor& out);
+C10_EXPORT void resize_out(const char* op, const Result& result, const at::Tensor& out);
 
-// Whether a kernel can fill `out` as it would a new result, with no copy.
+const at::Tensor& copy_out(const at::Tensor& out, const at::Tensor& values);
+
+// Whether a kernel can fill a checked and resized `out` as it would a new result, with no copy.
 C10_EXPORT bool can_fill(const Result& result, const Inputs& inputs, const at::Tensor& out);
 
 }  // namespace torch_ascend_ops

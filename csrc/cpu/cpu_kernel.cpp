@@ -104,7 +104,8 @@ template <typename Wide, typename T>
 
 template <typename T, typename Sum>
 [[gnu::flatten]] void narrow_to(int64_t count, void* out, int64_t step, const void* sums) {
-  using Exact = std::conditional_t<std::is_integral_v<T>, Sum, double>;
+  using Exact =
+      std::conditional_t<std::is_integral_v<T> || std::is_same_v<Sum, float>, Sum, double>;
   auto* __restrict const to = static_cast<T*>(out);
   int64_t i = 0;
 #ifdef __F16C__
@@ -112,7 +113,10 @@ template <typename T, typename Sum>
     for (; step == 1 && i + 8 <= count; i += 8) {
       float floats[8];
 #pragma GCC unroll 1  // So that it is vectorised.
-      for (int j = 0; j < 8; ++j) floats[j] = round_to_odd(stored<Sum>(sums, i + j));
+      for (int j = 0; j < 8; ++j) {
+        const Exact sum = stored<Sum>(sums, i + j);
+        floats[j] = sizeof(sum) == sizeof(float) ? sum : round_to_odd(sum);
+      }
       _mm_storeu_si128(reinterpret_cast<__m128i*>(to + i),
                        _mm256_cvtps_ph(_mm256_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT));
     }
@@ -151,7 +155,9 @@ void widen(c10::ScalarType dtype, c10::ScalarType wide, int64_t count, void* out
 
 void narrow(c10::ScalarType wide, c10::ScalarType dtype, int64_t count, void* out, int64_t step,
             const void* sums) {
-  if (kFloats.contains(dtype)) {
+  if (wide == c10::kFloat) {
+    kHalves.dispatch(dtype, [&]<typename T>() { narrow_to<T, float>(count, out, step, sums); });
+  } else if (kFloats.contains(dtype)) {
     kFloats.dispatch(dtype, [&]<typename T>() {
       (wide == c10::kDouble ? narrow_to<T, double> : narrow_to<T, uint32_t>)(count, out, step,
                                                                              sums);

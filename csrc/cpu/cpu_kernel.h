@@ -21,7 +21,7 @@ DECLARE_CPU_KERNELS(
     void widen(c10::ScalarType dtype, c10::ScalarType wide, int64_t count, void* out,
                const void* input);
     // Rounds or wraps each sum once, into every `step`th element. The sums are uint32 counts,
-    // int64 for an integer dtype, or double for a float one.
+    // int64 for an integer dtype, double for a float one, or float for a half type.
     void narrow(c10::ScalarType wide, c10::ScalarType dtype, int64_t count, void* out, int64_t step,
                 const void* sums);)
 

@@ -4,7 +4,7 @@
 #include <c10/core/DeviceGuard.h>
 #include <torch/library.h>
 
-#include "ascend/dtypes.h"
+#include "ascend/acl_dtypes.h"
 #include "common/operator.h"
 #include "npu/call.h"
 #include "npu/routing.h"
@@ -41,13 +41,12 @@ class Kernel<Op, FindObstacle, Fill> {
   }
 
   static const at::Tensor& run_into(const at::Tensor& out, Arguments... arguments) {
-    if (can_fill(Op::check(arguments...), Inputs::among(arguments...), out) &&
-        !FindObstacle(arguments...) && has_base_format(out)) {
+    if (Op::prepare_out(out, arguments...) && !FindObstacle(arguments...) && has_base_format(out)) {
       const c10::DeviceGuard guard(out.device());
       if (out.numel() > 0) Fill(out, arguments...);
       return out;
     }
-    return Op::into_by_copy(out, arguments...);
+    return out.copy_(Op::call(arguments...));
   }
 };
 

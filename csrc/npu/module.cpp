@@ -1,9 +1,11 @@
 // Loading this module registers the NPU kernels. It touches no device.
 #include <pybind11/pybind11.h>
 
+#include "npu/accelerate.h"
 #include "npu/routing.h"
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   module.doc() = "The NPU kernels of torch_ascend_ops";
+  module.def("accelerate_torch", torch_ascend_ops::npu::accelerate_torch);
   module.def("chip_obstacle", [] { return torch_ascend_ops::npu::chip_obstacle().value_or(""); });
 }

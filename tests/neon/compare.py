@@ -1,4 +1,4 @@
-"""Compare the kernels of an aarch64 run_kernel, under qemu, with the portable ones. Prints "ok"."""
+"""Compare the kernels of an aarch64 run_kernel, under qemu, with the oracles. Prints "ok"."""
 
 import math
 import subprocess
@@ -6,13 +6,15 @@ import sys
 
 import numpy as np
 import torch
-from normal_oracle import (
-    ORACLES,
+from accuracy import (
+    as_float32,
     assert_within_bounds,
-    float32_inputs,
+    float32_bits,
     largest_errors,
+    typical,
     upstream_for,
 )
+from oracles import ORACLES
 from support import (
     FLOATS,
     HALVES,
@@ -22,8 +24,7 @@ from support import (
     random_bits,
 )
 
-import torch_ascend_ops as ops
-from torch_ascend_ops._loader import extension
+from torch_ascend_ops._cases import OPERATORS, SPECIAL
 
 LENGTH = 10_007
 # As numbered by c10::ScalarType.
@@ -48,70 +49,84 @@ def neon(name, *inputs, dtype=None, length=None):
     return torch.frombuffer(bytearray(subprocess.check_output(command, input=data)), dtype=dtype)
 
 
-def check_integers(dtype):
-    words = [random_bits(rng, LENGTH, dtype) for _ in range(3)]
-    counts = neon("population_count", words[0], dtype=torch.uint8)
-    assert_identical(counts, ops.population_count(words[0]))
-    if dtype != torch.bool:
-        assert_identical(neon("add_n", *words), ops.add_n(words))
-    for ids in words[0], torch.randint(120, (LENGTH,)).to(dtype):
-        largest = neon("largest_word", ids, dtype=torch.uint64, length=1).item()
-        assert largest == ids.numpy().view(f"u{dtype.itemsize}").max()
-        if dtype.itemsize < 4:
-            slots = neon("to_slots", ids, dtype=torch.int32).numpy()
-            assert (
-                np.bincount(slots, minlength=101)[:100].tolist()
-                == ops.bincount(ids, size=100).tolist()
-            )
+def check_population_count():
+    for dtype in torch.bool, *INTEGERS:
+        words = random_bits(rng, LENGTH, dtype)
+        expected = np.bitwise_count(words.numpy().view(f"u{dtype.itemsize}"))
+        assert_identical(neon("population_count", words, dtype=torch.uint8), torch.tensor(expected))
 
 
-def check_floats(dtype):
-    addends = [random_bits(rng, LENGTH, dtype), *torch.randn(2, LENGTH).to(dtype)]
-    assert_identical(neon("add_n", *addends), ops.add_n(addends))
-    if dtype in HALVES:
-        assert_identical(neon("widen", addends[0], dtype=torch.float64), addends[0].double())
+def check_add_n():
+    for dtype in INTEGERS:
+        words = [random_bits(rng, LENGTH, dtype) for _ in range(3)]
+        assert_identical(neon("add_n", *words), torch.tensor(sum(x.numpy() for x in words)))
+    for dtype in FLOATS:
+        addends = [random_bits(rng, LENGTH, dtype), *torch.randn(2, LENGTH).to(dtype)]
+        a, b, c = (x.to(torch.promote_types(dtype, torch.float32)) for x in addends)
+        assert_identical(neon("add_n", *addends), (a + b + c).to(dtype))
+        if dtype in HALVES:
+            assert_identical(neon("widen", addends[0], dtype=torch.float64), addends[0].double())
 
 
-def check_real_function(name, dtype):
-    oracle = ORACLES[name]
-    special = torch.tensor([0, 1, 0.5, 2, math.inf, -math.inf, math.nan], dtype=dtype)
-    x = every_value(dtype) if dtype in HALVES else torch.from_numpy(oracle.probes(500)).to(dtype)
-    if dtype == torch.float32:
-        x = torch.cat([x, float32_inputs(oracle, 4099)])
-    grad = upstream_for(x)
-    values, slopes = neon(name, x), neon(f"{name}_gradient", grad, x)
-    # Fused multiply-adds change the last bits, so the oracle has the last word.
-    torch.testing.assert_close(values, oracle.op(x), equal_nan=True)
-    assert_identical(neon(name, special), oracle.op(special))
-    assert not neon(f"{name}_gradient", torch.zeros_like(special), special).any()
-    assert_within_bounds(oracle, x, largest_errors(oracle, x, values, grad, slopes))
+def check_bincount():
+    for dtype in torch.bool, *INTEGERS:
+        for ids in random_bits(rng, LENGTH, dtype), torch.randint(120, (LENGTH,)).to(dtype):
+            largest = neon("largest_word", ids, dtype=torch.uint64, length=1).item()
+            assert largest == ids.numpy().view(f"u{dtype.itemsize}").max()
+            if dtype.itemsize < 4:
+                slots, wide = neon("to_slots", ids, dtype=torch.int32).numpy(), ids.long().numpy()
+                found, kept = slots[slots < 100], wide[(wide >= 0) & (wide < 100)]
+                assert sorted(found) == sorted(kept)
 
 
-def check_codes():
+def codes_of_each_width():
     for width in 1, 7, 8, 16, 31, 32, 64, 128, 205, 70_001:
         codes = random_bits(rng, 5 * width, torch.uint8).view(5, width)
         codes[1] = ~codes[0]
+        yield codes
+
+
+def check_pack_bits():
+    for codes in codes_of_each_width():
+        truths = codes & codes.roll(1) & 0x93
+        expected = torch.tensor(np.packbits(truths.numpy(), axis=1)).flatten()
+        packed = neon("pack_bits", truths.view(torch.bool), dtype=torch.uint8, length=len(expected))
+        assert_identical(packed, expected)
+
+
+def check_hamming_distance():
+    for codes in codes_of_each_width():
         distances = neon("hamming_distance", codes, dtype=torch.int32, length=25)
-        assert_identical(distances.view(5, 5), ops.hamming_distance(codes, codes))
-        bools = (codes & codes.roll(1) & 0x93).view(torch.bool)
-        expected = ops.pack_bits(bools).flatten()
-        assert_identical(
-            neon("pack_bits", bools, dtype=torch.uint8, length=len(expected)), expected
-        )
+        expected = np.bitwise_count((codes[:, None] ^ codes).numpy()).sum(2)
+        assert distances.view(5, 5).tolist() == expected.tolist()
+
+
+def check_hamming_topk():
     values = torch.randint(97, 160, (1000,), dtype=torch.int32)
     keys = [value << 16 | i for i, value in enumerate(values.tolist()) if value < 100]
-    assert neon("list_below", values, dtype=torch.int64).tolist() == keys + [-1] * (
-        1000 - len(keys)
-    )
+    unused = [-1] * (1000 - len(keys))
+    assert neon("list_below", values, dtype=torch.int64).tolist() == keys + unused
+
+
+def check_special(name, dtype):
+    ends = torch.tensor([0, 1, 0.5, 2, math.inf, -math.inf, math.nan], dtype=dtype)
+    x = every_value(dtype) if dtype in HALVES else torch.tensor(ORACLES[name].probes(200)).to(dtype)
+    if dtype == torch.float32:
+        bits = float32_bits(name)
+        spread = as_float32(bits[:: len(bits) // 2**17 | 1])
+        x = torch.cat([x, ends, spread, typical(name, rng.random(2**17)).float()])
+    grad = upstream_for(x)
+    values, slopes = neon(name, x), neon(f"{name}_gradient", grad, x)
+    assert_within_bounds(name, x, largest_errors(name, x, values, grad, slopes))
+    torch.testing.assert_close(neon(name, ends), SPECIAL[name].op(ends), equal_nan=True)
+    assert not neon(f"{name}_gradient", torch.zeros_like(ends), ends).any()
 
 
 if __name__ == "__main__":
-    assert extension.instruction_set() == "portable"
-    for dtype in torch.bool, *INTEGERS:
-        check_integers(dtype)
-    for dtype in FLOATS:
-        check_floats(dtype)
-        for name in ORACLES:
-            check_real_function(name, dtype)
-    check_codes()
+    for name in OPERATORS:
+        if name in SPECIAL:
+            for dtype in FLOATS:
+                check_special(name, dtype)
+        else:
+            globals()[f"check_{name}"]()
     print("ok")

@@ -9,10 +9,9 @@
 #include "ops/add_n/cpu_kernel.cpp"
 #include "ops/bincount/cpu_kernel.cpp"
 #include "ops/hamming/cpu_kernel.cpp"
-#include "ops/ndtri/cpu_kernel.cpp"
-#include "ops/ndtri_exp/cpu_kernel.cpp"
 #include "ops/pack_bits/cpu_kernel.cpp"
 #include "ops/population_count/cpu_kernel.cpp"
+#include "special/cpu_kernel.cpp"
 
 using namespace torch_ascend_ops;
 
@@ -25,16 +24,17 @@ int main(int, char** arguments) {
   if (std::fread(data.data(), 1, data.size(), stdin) < bytes) return 1;
   const void* const inputs[] = {&data[0], &data[bytes], &data[2 * bytes]};
 
+  const auto run_special = [&](auto evaluate) {
+    const int64_t formula = name.ends_with("gradient") ? 0 : special::kValue;
+    evaluate(special::Run{dtype, formula, 0, count, out.data(), inputs});
+  };
+#define ENTRY(function, F, ...)                             \
+  if (name == #function || name == #function "_gradient") { \
+    run_special(special::DEFAULT::evaluate<special::F>);    \
+  } else
+  SPECIAL_FUNCTIONS(ENTRY)
   if (name == "population_count") {
     population_count::DEFAULT::count_bits(dtype, count, out.data(), inputs[0]);
-  } else if (name.starts_with("ndtri")) {
-    const RealKernels kernels =
-        name.starts_with("ndtri_exp") ? ndtri_exp::DEFAULT::kernels() : ndtri::DEFAULT::kernels();
-    if (name.ends_with("gradient")) {
-      kernels.gradients(dtype, count, out.data(), inputs[0], inputs[1]);
-    } else {
-      kernels.values(dtype, count, out.data(), inputs[0]);
-    }
   } else if (name == "pack_bits") {
     pack_bits::DEFAULT::pack_rows(rows, count / rows, reinterpret_cast<uint8_t*>(out.data()),
                                   inputs[0]);

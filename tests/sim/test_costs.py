@@ -7,6 +7,7 @@ import torch
 from support import HALVES, ROOT, SIGNED, run_python
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._cases import SPECIAL
 
 pytestmark = pytest.mark.sim
 
@@ -41,10 +42,12 @@ def test_ndtri(cost, dtype):
     assert_one_pass(cost(ops.ndtri(p).backward, p.detach()), 2 * p.nbytes, p.nbytes)
 
 
-def test_ndtri_exp(cost):
-    x = torch.rand(LENGTH // 8, device="npu").log().requires_grad_()
-    assert_one_pass(cost(ops.ndtri_exp, x), x.nbytes, x.nbytes)
-    assert_one_pass(cost(ops.ndtri_exp(x).backward, x.detach()), 2 * x.nbytes, x.nbytes)
+@pytest.mark.parametrize("name", SPECIAL)
+def test_special_functions(cost, name):
+    case = SPECIAL[name]
+    x = case.typical(torch.rand(LENGTH // 8, device="npu")).requires_grad_()
+    assert_one_pass(cost(case.op, x), x.nbytes, x.nbytes)
+    assert_one_pass(cost(case.op(x).backward, x.detach()), 2 * x.nbytes, x.nbytes)
 
 
 @pytest.mark.parametrize("length", [1024, 1021])

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._cases import SPECIAL
 
 pytestmark = pytest.mark.sim
 
@@ -40,8 +41,9 @@ def test_ndtri(within):
     within(1.3, ops.ndtri, torch.rand(2 * LENGTH).npu())
 
 
-def test_ndtri_exp(within):
-    within(1.8, ops.ndtri_exp, torch.rand(LENGTH).log().npu())
+@pytest.mark.parametrize("name", [name for name in SPECIAL if name != "ndtri"])
+def test_other_special_functions(within, name):
+    within(1.8, SPECIAL[name].op, SPECIAL[name].typical(torch.rand(LENGTH)).npu())
 
 
 @pytest.mark.parametrize("count", [2, 8])

@@ -64,6 +64,7 @@ enum Mistake {
   kScatterTwice,         // a Scatter repeats an index
   kGarbageKeys,          // uninitialised UB is counted
   kSpill,                // more than 32 registers
+  kMaskSpill,            // or 8 masks would spill
   kDereference,          // a SIMD vector function dereferences
   kRegisterOutside,      // belongs in a SIMD vector function
   kGmToSimd,             // a pointer that it cannot use
@@ -103,7 +104,17 @@ __simd_vf__ void twice(float* out, float* input, int mistake) {
                     Reg::HistogramsType::FREQUENCY>((Reg::RegTensor<uint16_t>&)x, (Bytes&)other,
                                                     all);
   }
-  if (mistake == kSpill) Reg::RegTensor<float> more[29];
+  if (mistake == kSpill || mistake == kNone) {
+    Floats more[32];
+    const int count = mistake == kSpill ? 32 : 31;
+    for (int i = 0; i < count; ++i) Reg::Duplicate(more[i], 1.0f);
+    for (int i = 0; i < count; ++i) Reg::Add(x, x, more[i], all);
+  }
+  if (mistake == kMaskSpill) {
+    Reg::MaskReg more[9];
+    for (Reg::MaskReg& mask : more) mask = Reg::CreateMask<float>();
+    for (Reg::MaskReg& mask : more) Reg::Add(x, x, x, mask);
+  }
   if (mistake == kDereference) *out = 0;
 }
 

@@ -14,28 +14,28 @@ using Floats = at::vec::Vectorized<float>;
 using Pairs = uint32_t __attribute__((vector_size(sizeof(float) * Floats::size())));
 
 template <typename T>
-MathLanes<T> load_addends(const T* data) {
-  return load_lanes(data);
+MathVectors<T> load_addends(const T* data) {
+  return load_vectors(data);
 }
 
 template <typename T>
-void store_sums(T* data, const MathLanes<T>& sums) {
-  store_lanes(data, sums);
+void store_sums(T* data, const MathVectors<T>& sums) {
+  store_vectors(data, sums);
 }
 
-inline Lanes<float> load_addends(const at::BFloat16* data) {
-  Lanes<float> lanes;
+inline Vectors<float> load_addends(const at::BFloat16* data) {
+  Vectors<float> vectors;
   for (int i = 0; i < kRegisters; i += 2) {
     Pairs pairs;
     std::memcpy(&pairs, data + i * Floats::size(), sizeof(pairs));
     const Pairs even = pairs << 16, odd = pairs & 0xffff0000;
-    lanes[i] = Floats::loadu(&even);
-    lanes[i + 1] = Floats::loadu(&odd);
+    vectors[i] = Floats::loadu(&even);
+    vectors[i + 1] = Floats::loadu(&odd);
   }
-  return lanes;
+  return vectors;
 }
 
-inline void store_sums(at::BFloat16* data, const Lanes<float>& sums) {
+inline void store_sums(at::BFloat16* data, const Vectors<float>& sums) {
   for (int i = 0; i < kRegisters; i += 2) {
     Pairs even, odd;
     sums[i].store(&even);

@@ -2,6 +2,7 @@
 
 #include "common/dtypes.h"
 #include "cpu/prefetch.h"
+#include "cpu/stream_stores.h"
 #include "cpu/vectors.h"
 #include "ops/add_n/bfloat16_pairs.h"
 
@@ -28,12 +29,12 @@ template <typename T>
   const T* inputs[kGroup];
   for (size_t k = 0; k < size; ++k) inputs[k] = static_cast<const T*>(group.inputs[k]);
 
-  constexpr int kStep = Lanes<Sum>::size();
+  constexpr int kStep = Vectors<Sum>::size();
   const auto step = [&](int64_t i, size_t size, bool resume, auto load, auto store) {
     // Starting from the first input, not from zero, keeps the sign of a sum of -0.0.
-    Lanes<Sum> sum = resume ? load_lanes(partial_sums + i) : load(inputs[0] + i);
+    Vectors<Sum> sum = resume ? load_vectors(partial_sums + i) : load(inputs[0] + i);
     for (size_t k = !resume; k < size; ++k) sum = sum + load(inputs[k] + i);
-    out ? store(out + i, sum) : store_lanes(partial_sums + i, sum);
+    out ? store(out + i, sum) : store_vectors(partial_sums + i, sum);
   };
   const int64_t rest = count % kStep;
   const auto load_whole = [](auto* from) { return load_addends(from); };

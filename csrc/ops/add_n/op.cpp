@@ -2,10 +2,10 @@
 
 #include <ATen/ops/add_cpu_dispatch.h>
 
-#include "common/derivatives.h"
+#include "common/autograd.h"
+#include "common/definition.h"
 #include "cpu/cpu_kernel.h"
-#include "cpu/definition.h"
-#include "cpu/elementwise.h"
+#include "cpu/fill_blocks.h"
 #include "cpu/streaming.h"
 #include "ops/add_n/cpu_kernel.h"
 

@@ -8,7 +8,7 @@
 
 #include "cpu/stored.h"
 #include "cpu/vectors.h"
-#include "ops/bincount/dtypes.h"
+#include "ops/bincount/sum_types.h"
 
 namespace torch_ascend_ops::bincount::CPU_CAPABILITY {
 namespace {
@@ -16,15 +16,15 @@ namespace {
 using namespace torch_ascend_ops::CPU_CAPABILITY;
 
 constexpr auto kNarrowIntegers = kBool + Dtypes<int8_t, int16_t, uint8_t, uint16_t>();
-constexpr int kWideStep = Lanes<int64_t>::size();
+constexpr int kWideStep = Vectors<int64_t>::size();
 
 // The largest of `count` ids, a multiple of kWideStep, if all are in [0, 2^31). AVX2 has no 64-bit
 // maximum, so this takes that of their halves.
 std::optional<uint64_t> largest_if_small(int64_t count, const int64_t* ids) {
-  Lanes<int32_t> largest_half(0);
+  Vectors<int32_t> largest_half(0);
   at::vec::Vectorized<int32_t> set_bits(0);
   for (int64_t i = 0; i < count; i += kWideStep) {
-    const auto halves = Lanes<int32_t>::loadu(ids + i);
+    const auto halves = Vectors<int32_t>::loadu(ids + i);
     largest_half = maximum(largest_half, halves);
     for (int k = 0; k < kRegisters; ++k) set_bits = set_bits | halves[k];
   }

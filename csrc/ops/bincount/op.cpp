@@ -1,9 +1,7 @@
 #include "ops/bincount/op.h"
 
-#include <numeric>
-
-#include "common/derivatives.h"
-#include "cpu/definition.h"
+#include "common/autograd.h"
+#include "common/definition.h"
 #include "ops/bincount/gather.h"
 #include "ops/bincount/histogram.h"
 #include "ops/bincount/id_range.h"
@@ -19,20 +17,6 @@ void fill(const at::Tensor& out, const at::Tensor& input, const Weights& weights
 void fill_bins(const at::Tensor& out, const at::Tensor& input, c10::SymInt minlength) {
   const int64_t needed = bins_needed(input);
   *out.mutable_data_ptr<int64_t>() = needed < 0 ? needed : std::max(needed, minlength.expect_int());
-}
-
-// Saves the pass that finds the largest id, when a sample suggests that all are small: counts into
-// more bins than seem needed, and keeps the result if no id was skipped.
-at::Tensor count_if_small(const at::Tensor& input, int64_t minlength) {
-  check_ids(input);
-  if (minlength > kGuessedBins || !ends_are_below(input, kGuessedBins / 2)) return {};
-  const at::Tensor padded =
-      Bincount::call(input, std::nullopt, kGuessedBins, std::nullopt, std::nullopt);
-  const int64_t* const counts = padded.const_data_ptr<int64_t>();
-  if (std::reduce(counts, counts + kGuessedBins) != input.numel()) return {};
-  int64_t bins = kGuessedBins;
-  while (bins > std::max<int64_t>(minlength, 0) && counts[bins - 1] == 0) --bins;
-  return padded.narrow(0, 0, bins).clone();
 }
 
 void fill_gathered(const at::Tensor& out, const at::Tensor& grad, const at::Tensor& input,
@@ -91,9 +75,6 @@ TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
       m, "Tensor input, Tensor? weights, SymInt bins, int? dim, ScalarType? dtype=None",
       TORCH_FN(with_autograd));
   Definition<BinsNeeded, fill_bins>::define(m, "Tensor input, SymInt minlength");
-  m.def(c10::str(IfSmall::kName, "(Tensor input, int minlength) -> Tensor").c_str());
-  m.impl(IfSmall::kName, c10::kCPU, TORCH_FN(count_if_small));
-  m.impl(IfSmall::kName, c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
   Definition<Gather, fill_gathered>::define(m, "Tensor grad, Tensor input, int? dim",
                                             TORCH_FN(gather_with_autograd));
 }

@@ -7,8 +7,8 @@
 #include "common/host.h"
 #include "common/operator.h"
 #include "common/sum_dtype.h"
-#include "ops/bincount/dtypes.h"
 #include "ops/bincount/limits.h"
+#include "ops/bincount/sum_types.h"
 
 namespace torch_ascend_ops::bincount {
 
@@ -105,11 +105,13 @@ struct BinsNeeded : Operator<BinsNeeded, const at::Tensor&, c10::SymInt> {
   }
 };
 
-// The counts of a plain CPU tensor whose ids are all below kGuessedBins, in one pass; or else an
-// undefined tensor. It is an operator so that only the back end reads memory. It is never traced.
-constexpr int64_t kGuessedBins = 1024;
-struct IfSmall : Operator<IfSmall, const at::Tensor&, int64_t> {
-  static constexpr char kName[] = "_bincount_if_small";
+// Reads BinsNeeded, and refuses a negative id.
+c10::SymInt bins_for(const at::Tensor& input, const c10::SymInt& minlength);
+
+// The plain counts of all the ids, in bins_for them. Its shape depends on the data, so it is never
+// traced.
+struct Unsized : Operator<Unsized, const at::Tensor&, int64_t> {
+  static constexpr char kName[] = "_bincount_unsized";
 };
 
 // For each id, `grad` at its bin, or 0 if it has none. This and bincount are each other's gradient.

@@ -1,8 +1,10 @@
 // The overloads of bincount. They settle the number of bins.
 #include <ATen/TensorSubclassLikeUtils.h>
+#include <ATen/ops/_assert_async.h>
 #include <ATen/ops/_local_scalar_dense.h>
+#include <c10/core/impl/TorchDispatchModeTLS.h>
 
-#include "cpu/definition.h"
+#include "common/definition.h"
 #include "ops/bincount/op.h"
 
 namespace torch_ascend_ops::bincount {
@@ -23,20 +25,7 @@ void check_options(const at::Tensor& input, const Weights& weights, const c10::S
   check_not_negative("size", *size);
 }
 
-c10::SymInt settle_bins(const at::Tensor& input, const c10::SymInt& minlength, const Size& size) {
-  if (size) return *size;
-  if (input.sym_numel().maybe_as_int() == 0) return minlength;
-  // While tracing, this gives an unbacked symbol. DTensor refuses item() in inference mode.
-  c10::SymInt bins = at::_local_scalar_dense(BinsNeeded::call(input, minlength)).toSymInt();
-  TORCH_CHECK_VALUE(bins.sym_ge(0).expect_true(__FILE__, __LINE__), kBincount,
-                    ": input holds the id ", bins,
-                    ", but ids must not be negative unless size is given");
-  return bins;
-}
-
-Size read_size(const at::Tensor& input, const at::Tensor& size) {
-  // torch.ops passes None to the tensor overloads as an undefined tensor.
-  if (!size.defined()) return std::nullopt;
+void check_size(const at::Tensor& input, const at::Tensor& size) {
   check_ids(input);
   check_tensor(kBincount, {size, "size"}, Dtypes<int32_t, int64_t>());
   TORCH_CHECK_VALUE(size.dim() == 0, kBincount, ": size has shape ", size.sym_sizes(),
@@ -46,6 +35,12 @@ Size read_size(const at::Tensor& input, const at::Tensor& size) {
                     input.device());
   TORCH_CHECK_VALUE(!size.key_set().has(c10::DispatchKey::FuncTorchBatched), kBincount,
                     ": size is batched, but must be the same for the whole batch");
+}
+
+Size read_size(const at::Tensor& input, const at::Tensor& size) {
+  // torch.ops passes None to the tensor overloads as an undefined tensor.
+  if (!size.defined()) return std::nullopt;
+  check_size(input, size);
   if (!size.key_set().has(c10::DispatchKey::Python)) {
     BinsNeeded::check_capture(size.device());
     return size.item().toSymInt();
@@ -58,20 +53,39 @@ Size read_size(const at::Tensor& input, const at::Tensor& size) {
 at::Tensor count(const at::Tensor& input, const Weights& weights, c10::SymInt minlength, Size size,
                  Dim dim, Dtype dtype) {
   check_options(input, weights, minlength, size, dim, dtype);
-  if (!size && !has_weights(weights) && !dim && !dtype && input.is_cpu() &&
-      !at::isTensorSubclassLike(input) && input.numel() >= 16 * kGuessedBins) {
-    if (at::Tensor counts = IfSmall::call(input, minlength.expect_int()); counts.defined())
-      return counts;
+  if (!size && !has_weights(weights) && !dim && !dtype && !at::isTensorSubclassLike(input) &&
+      !input.is_meta()) {
+    return Unsized::call(input, minlength.expect_int());
   }
-  return Bincount::call(input, weights, settle_bins(input, minlength, size), dim, dtype);
+  return Bincount::call(input, weights, size ? *size : bins_for(input, minlength), dim, dtype);
+}
+
+bool is_traced() {
+  return c10::impl::TorchDispatchModeTLS::get_mode(c10::impl::TorchDispatchModeKey::FAKE)
+      .has_value();
+}
+
+// A tracer refuses an unknown size that no result shows, and cannot resize `out`. So this takes the
+// number of bins from `out`, and checks it against `needed` when the program runs.
+c10::SymInt bins_of(const at::Tensor& out, const at::Tensor& input, Dim dim,
+                    const at::Tensor& needed) {
+  check_dense(kBincount, {out, "out"});
+  const int64_t along = counted_dim(input, dim).value_or(0);
+  const c10::SymInt bins = along < out.dim() ? out.sym_size(along) : 0;
+  at::_assert_async(needed.eq(bins),
+                    "bincount: when traced, out must have as many bins as the result");
+  return bins;
 }
 
 at::Tensor& count_out(const at::Tensor& input, const Weights& weights, c10::SymInt minlength,
                       Size size, Dim dim, at::Tensor& out, Dtype dtype) {
   check_options(input, weights, minlength, size, dim, dtype);
   dtype = sum_dtype_for(kBincount, natural_dtype(weights), dtype, out);
-  return Bincount::call_with_out(input, weights, settle_bins(input, minlength, size), dim, dtype,
-                                 out);
+  if (!size) {
+    size = is_traced() ? bins_of(out, input, dim, BinsNeeded::call(input, minlength))
+                       : bins_for(input, minlength);
+  }
+  return Bincount::call_with_out(input, weights, *size, dim, dtype, out);
 }
 
 at::Tensor with_tensor_size(const at::Tensor& input, const Weights& weights, c10::SymInt minlength,
@@ -82,16 +96,43 @@ at::Tensor with_tensor_size(const at::Tensor& input, const Weights& weights, c10
 at::Tensor& with_tensor_size_out(const at::Tensor& input, const Weights& weights,
                                  c10::SymInt minlength, const at::Tensor& size, Dim dim,
                                  at::Tensor& out, Dtype dtype) {
-  return count_out(input, weights, minlength, read_size(input, size), dim, out, dtype);
+  if (!size.defined() || !is_traced()) {
+    return count_out(input, weights, minlength, read_size(input, size), dim, out, dtype);
+  }
+  check_size(input, size);
+  check_inputs(input, weights, dim);
+  return count_out(input, weights, minlength, bins_of(out, input, dim, size), dim, out, dtype);
+}
+
+// Autograd is where a composite operator comes apart. Without it, as in inference mode, a DTensor
+// would get the call whole, and it cannot shard a shape that depends on the data.
+void decompose_above_python(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
+                            torch::jit::Stack* stack) {
+  if (!keys.has_any(c10::autograd_dispatch_keyset)) {
+    return op.callBoxedForDispatchKey(kComposite, *stack);
+  }
+  const at::impl::MaybeSetTLSOnEntryGuard snapshot;
+  op.redispatchBoxed(keys & kBelowPythonSnapshot, stack);
 }
 
 }  // namespace
+
+c10::SymInt bins_for(const at::Tensor& input, const c10::SymInt& minlength) {
+  if (input.sym_numel().maybe_as_int() == 0) return minlength;
+  // While tracing, this gives an unbacked symbol. DTensor refuses item() in inference mode.
+  c10::SymInt bins = at::_local_scalar_dense(BinsNeeded::call(input, minlength)).toSymInt();
+  TORCH_CHECK_VALUE(bins.sym_ge(0).expect_true(__FILE__, __LINE__), kBincount,
+                    ": input holds the id ", bins,
+                    ", but ids must not be negative unless size is given");
+  return bins;
+}
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   const auto define = [&](const char* name, const char* size, const char* ending, auto kernel) {
     define_schema(m, name, "(Tensor input, Tensor? weights=None, SymInt minlength=0, *, ", size,
                   ", int? dim=None", ending);
     m.impl(name, kComposite, kernel);
+    m.impl(name, kAbovePython, torch::CppFunction::makeFromBoxedFunction<decompose_above_python>());
     m.impl(name, c10::DispatchKey::FuncTorchBatchedDecomposition, kernel);
     if (std::string_view(name).ends_with("out"))
       m.impl(name, c10::DispatchKey::Functionalize, kernel);
@@ -100,8 +141,8 @@ TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   const char* const with_out = ", Tensor(a!) out, ScalarType? dtype=None) -> Tensor(a!)";
   // torch.ops tries overloads in this order, and would read any one-element tensor as an int.
   define("bincount.tensor_size", "Tensor size", plain, TORCH_FN(with_tensor_size));
-  define("bincount", "SymInt? size=None", plain, TORCH_FN(count));
   define("bincount.tensor_size_out", "Tensor size", with_out, TORCH_FN(with_tensor_size_out));
+  define("bincount", "SymInt? size=None", plain, TORCH_FN(count));
   define("bincount.out", "SymInt? size=None", with_out, TORCH_FN(count_out));
 }
 

@@ -1,6 +1,6 @@
 #include "ops/hamming/op.h"
 
-#include "cpu/definition.h"
+#include "common/definition.h"
 #include "cpu/interruptible.h"
 #include "ops/hamming/code_reader.h"
 #include "ops/hamming/search.h"

@@ -1,24 +1,2 @@
-#pragma once
-
-#include "../../ascend/aclnn.h" /* Describes the two phases and the status codes. */
-
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-/* All tensors have one shape and one type: float16, bfloat16 or float32. out may be an input. */
-aclnnStatus aclnnNdtriCustomGetWorkspaceSize(const aclTensor* input, aclTensor* out,
-                                             uint64_t* workspaceSize, aclOpExecutor** executor);
-aclnnStatus aclnnNdtriCustom(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
-                             aclrtStream stream);
-
-/* out = grad times the derivative of ndtri at input, and 0 where grad is 0. */
-aclnnStatus aclnnNdtriBackwardCustomGetWorkspaceSize(const aclTensor* grad, const aclTensor* input,
-                                                     aclTensor* out, uint64_t* workspaceSize,
-                                                     aclOpExecutor** executor);
-aclnnStatus aclnnNdtriBackwardCustom(void* workspace, uint64_t workspaceSize,
-                                     aclOpExecutor* executor, aclrtStream stream);
-
-#ifdef __cplusplus
-}
-#endif
+/* Programs may include this for the C functions of ndtri. */
+#include "../../special/aclnn.h"

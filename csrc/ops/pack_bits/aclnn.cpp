@@ -1,6 +1,6 @@
 #include "ops/pack_bits/aclnn.h"
 
-#include "ascend/elementwise.h"
+#include "ascend/map_kernel.h"
 #include "ops/pack_bits/ascend_kernel.h"
 
 using namespace torch_ascend_ops::ascend;
@@ -21,7 +21,7 @@ aclnnStatus aclnnPackBitsCustomGetWorkspaceSize(const aclTensor* input, aclTenso
 
     if (length % 8 == 0) {
       const Tensor words{bools.data, ACL_UINT64, 8, shape, bytes.count};
-      return plan_map<PackWords>(chip, bytes, words, words);
+      return plan_map<ToBytes<uint64_t, PackWords>>(chip, bytes, {words});
     }
     const uint32_t ub_bytes = chip.ub_bytes_beside_cache();
     const Tiles tiles = make_tiles({chip.cores, ub_bytes}, bytes.count, kBuffers * 8);

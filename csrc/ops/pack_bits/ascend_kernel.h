@@ -29,7 +29,7 @@ __simd_callee__ inline void pack_runs(Bytes& bits, __ubuf__ uint8_t* bools, Reg:
   }
 }
 
-struct PackWords : ascend::ToBytes<uint64_t> {
+struct PackWords {
   __simd_vf__ static inline void compute(__ubuf__ uint8_t* out, __ubuf__ uint64_t* input,
                                          uint16_t steps) {
     Reg::MaskReg all = Reg::CreateMask<uint8_t>();

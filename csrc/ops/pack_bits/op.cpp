@@ -2,8 +2,8 @@
 
 #include <ATen/Parallel.h>
 
+#include "common/definition.h"
 #include "cpu/block_reader.h"
-#include "cpu/definition.h"
 #include "ops/pack_bits/cpu_kernel.h"
 
 namespace torch_ascend_ops::pack_bits {

@@ -1,6 +1,6 @@
 #include "ops/population_count/aclnn.h"
 
-#include "ascend/elementwise.h"
+#include "ascend/map_kernel.h"
 #include "ops/population_count/ascend_kernel.h"
 
 using namespace torch_ascend_ops::ascend;
@@ -12,9 +12,11 @@ aclnnStatus aclnnPopulationCountCustomGetWorkspaceSize(const aclTensor* input, a
   return prepare(workspaceSize, executor, [&](const Chip& chip) {
     const Tensor words = read_tensor(input, kBoolAndIntegerDtypes);
     const Tensor counts = read_tensor(out, {ACL_UINT8});
-    if (words.dtype == ACL_BOOL) return plan_map<CountTruth>(chip, counts, words, words);
+    if (words.dtype == ACL_BOOL)
+      return plan_map<ToBytes<uint8_t, CountTruth>>(chip, counts, {words});
     return plan_for_width(words.element_size, [&](auto word) {
-      return plan_map<CountBits<decltype(word)>>(chip, counts, words, words);
+      using Word = decltype(word);
+      return plan_map<ToBytes<Word, CountBits<Word>>>(chip, counts, {words});
     });
   });
 }

@@ -26,7 +26,7 @@ __simd_callee__ inline void count_words(Bytes& counts, __ubuf__ uint8_t* words, 
 }
 
 template <typename Word>
-struct CountBits : ascend::ToBytes<Word> {
+struct CountBits {
   __simd_vf__ static inline void compute(__ubuf__ uint8_t* out, __ubuf__ Word* input,
                                          uint16_t steps) {
     Reg::MaskReg all = Reg::CreateMask<uint8_t>();
@@ -41,7 +41,7 @@ struct CountBits : ascend::ToBytes<Word> {
 };
 
 // A bool is true when its byte is not 0.
-struct CountTruth : ascend::ToBytes<uint8_t> {
+struct CountTruth {
   __simd_vf__ static inline void compute(__ubuf__ uint8_t* out, __ubuf__ uint8_t* input,
                                          uint16_t steps) {
     Reg::MaskReg all = Reg::CreateMask<uint8_t>();

@@ -7,7 +7,7 @@
 #include "common/dtypes.h"
 #include "cpu/prefetch.h"
 #include "cpu/stored.h"
-#include "cpu/vectors.h"
+#include "cpu/stream_stores.h"
 #include "ops/population_count/bits.h"
 
 namespace torch_ascend_ops::population_count::CPU_CAPABILITY {

@@ -1,13 +1,16 @@
-#include "npu/elementwise.h"
+#include "npu/flat_call.h"
 #include "ops/population_count/aclnn.h"
 #include "ops/population_count/op.h"
 
 namespace torch_ascend_ops::population_count {
 
-constexpr auto kAclnn = ACLNN(PopulationCount);
+void fill(const at::Tensor& out, const at::Tensor& input) {
+  npu::call_flat(ACLNN(PopulationCount), out, input);
+}
 
 TORCH_LIBRARY_IMPL(torch_ascend_ops, PrivateUse1, m) {
-  npu::register_map<PopulationCount, ascend::kBoolAndIntegerDtypes, kAclnn>(m);
+  npu::Kernel<PopulationCount, npu::kNeedsDtype<ascend::kBoolAndIntegerDtypes>, fill>::register_in(
+      m);
 }
 
 }  // namespace torch_ascend_ops::population_count

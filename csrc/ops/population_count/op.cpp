@@ -1,7 +1,7 @@
 #include "ops/population_count/op.h"
 
-#include "cpu/definition.h"
-#include "cpu/elementwise.h"
+#include "common/definition.h"
+#include "cpu/fill_blocks.h"
 #include "cpu/streaming.h"
 #include "ops/population_count/cpu_kernel.h"
 
@@ -14,8 +14,13 @@ void fill(const at::Tensor& out, const at::Tensor& input) {
   // With other strides, the kernel may write to a staging block that is read straight back.
   const bool stream = should_stream(out, input) && input.strides() == out.strides() &&
                       input.scalar_type() != at::kBool;
-  map_elements(stream ? CPU_KERNEL(stream_bit_counts) : CPU_KERNEL(count_bits),
-               kBytesPerThread / input.element_size(), out, input);
+  const auto count = stream ? CPU_KERNEL(stream_bit_counts) : CPU_KERNEL(count_bits);
+  const BlockReader reader(input, memory_order(out));
+  fill_blocks(out, {&reader, 1}, kBytesPerThread / input.element_size(), input.element_size(),
+              /*any_length=*/true, [&](void* to, const Tile& tile) {
+                Block spare;
+                count(input.scalar_type(), tile.count(), to, reader.read(tile, spare));
+              });
 }
 
 }  // namespace

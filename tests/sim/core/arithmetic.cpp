@@ -23,8 +23,8 @@ float approximate(double exact, int64_t push) {
 template <typename L, typename Function>
 void apply(cost::Instruction cost, Register& to, const Register& first, Operand second,
            const Mask& mask, Function function, bool accumulates = false) {
-  to.ready =
-      execute(cost, std::max({first.ready, ready(second), mask.ready, accumulates * to.ready}));
+  define(to, execute(cost,
+                     std::max({use(first), use(second), use(mask), accumulates ? use_up(to) : 0})));
   L result(to);
   const L a(first), b(second);
   constexpr int kSize = kRegisterBytes / L::kCount;
@@ -67,8 +67,16 @@ void compute_floats(Op op, Register& to, const Register& first, Operand second, 
       return run(cost::kTranscendental, [](float, float a, float) {
         return approximate(std::sqrt(double{flushed(a)}), running->push_sqrt);
       });
+    case Op::kAbs:
+      return run(cost::kPlain, [](float, float a, float) { return std::fabs(a); });
+    case Op::kNeg:
+      return run(cost::kPlain, [](float, float a, float) { return -a; });
+    case Op::kMin:
+      return run(cost::kPlain, [](float, float a, float b) { return b < a || b != b ? b : a; });
+    case Op::kMax:
+      return run(cost::kPlain, [](float, float a, float b) { return b > a || b != b ? b : a; });
     default:
-      fault("illegal instruction: bit operations take integers, and so does our Mins");
+      fault("illegal instruction: bit operations take integers");
   }
 }
 
@@ -154,7 +162,7 @@ void compute(Op op, Type type, Register& to, const Register& first, Operand seco
 
 void compare(Comparison comparison, Type type, Mask& to, const Register& first, Operand second,
              const Mask& mask) {
-  const int done = execute(cost::kPlain, std::max({first.ready, ready(second), mask.ready}));
+  const int done = execute(cost::kPlain, std::max({use(first), use(second), use(mask)}));
   const auto run = [&]<typename L>() { compare_lanes(comparison, to, L(first), L(second), mask); };
   if (type == Type::kFloat) {
     run.operator()<FloatLanes>();
@@ -165,13 +173,13 @@ void compare(Comparison comparison, Type type, Mask& to, const Register& first, 
   } else {
     fault("this comparison is not simulated");
   }
-  to.ready = done;
+  define(to, done);
 }
 
 // Only the first lane of the result is simulated.
 void least(Type type, Register& to, const Register& from, const Mask& mask) {
   if (type != Type::kU32) fault("this Reduce is not simulated");
-  to.ready = execute(cost::kReduce, std::max(from.ready, mask.ready));
+  define(to, execute(cost::kReduce, std::max(use(from), use(mask))));
   WordLanes<uint32_t> lanes(from);
   uint32_t value = UINT32_MAX;
   bool garbage = false;
@@ -185,7 +193,7 @@ void least(Type type, Register& to, const Register& from, const Mask& mask) {
 }
 
 void histogram(bool upper, Register& counts, const Register& keys, const Mask& mask) {
-  counts.ready = execute(cost::kHistogram, std::max({counts.ready, keys.ready, mask.ready}));
+  define(counts, execute(cost::kHistogram, std::max({use_up(counts), use(keys), use(mask)})));
   WordLanes<uint16_t> bins(counts);
   for (int i = 0; i < kRegisterBytes; ++i) {
     if (mask.garbage[i] || (mask.active[i] && keys.garbage[i]))
@@ -198,7 +206,7 @@ void histogram(bool upper, Register& counts, const Register& keys, const Mask& m
 
 void cast(Type to_type, Type from_type, CastMode mode, Register& to, const Register& from,
           const Mask& mask) {
-  to.ready = execute(cost::kPlain, std::max(from.ready, mask.ready));
+  define(to, execute(cost::kPlain, std::max(use(from), use(mask))));
   const bool widens = to_type == Type::kFloat;
   const Type half = widens ? from_type : to_type;
   const bool pair_ok =

@@ -21,6 +21,7 @@ struct Record {
 
 thread_local std::vector<Region> regions;  // Sorted, with overlapping ones merged.
 thread_local std::vector<Record> records;
+thread_local size_t settled;  // How many of them are of earlier blocks.
 
 void check_pair(const Record& a, const Record& b) {
   if (a.access == b.access && a.access != Access::kWrite) return;
@@ -34,6 +35,38 @@ void check_pair(const Record& a, const Record& b) {
   }
 }
 
+void check_from(size_t first) {
+  const auto some = std::span(records).subspan(first);
+  std::ranges::sort(some, {}, &Record::begin);
+  // Of each kind, the earlier record that reaches furthest.
+  const Record* furthest[3] = {};
+  for (const Record& record : some) {
+    for (const Record* earlier : furthest) {
+      if (earlier != nullptr && earlier->end > record.begin) check_pair(*earlier, record);
+    }
+    const Record*& same_kind = furthest[static_cast<int>(record.access)];
+    if (same_kind == nullptr || record.end > same_kind->end) same_kind = &record;
+  }
+}
+
+// Once a block's threads are checked against each other, neighbouring records can be joined. There
+// would otherwise be one for each byte that threads write.
+void settle_block() {
+  check_from(settled);
+  size_t last = settled;
+  for (Record record : std::span(records).subspan(settled)) {
+    record.function = record.thread = 0;
+    if (records[last].access == record.access && record.begin <= records[last].end) {
+      record.begin = records[last].begin;
+      record.end = std::max(record.end, records[last].end);
+    } else {
+      ++last;
+    }
+    records[last] = record;
+  }
+  records.resize(settled = last + 1);
+}
+
 }  // namespace
 
 void start_gm(const std::vector<Range>& memory) {
@@ -41,6 +74,7 @@ void start_gm(const std::vector<Range>& memory) {
   std::ranges::sort(sorted, {}, &Range::begin);
   regions.clear();
   records.clear();
+  settled = 0;
   for (const Range& range : sorted) {
     const auto begin = reinterpret_cast<uintptr_t>(range.begin);
     if (!regions.empty() && begin < regions.back().end) {
@@ -69,6 +103,7 @@ void access_gm(const void* address, size_t bytes, Access access, bool cached) {
   region->written |= access != Access::kRead;
   // Recording every load would be slow. One that precedes all writes shows under another order.
   if (access == Access::kRead && !(cached && region->written)) return;
+  if (records.size() > settled && records.back().block != running->block) settle_block();
   const bool simt = running->unit == Unit::kSimt;
   records.push_back({begin, begin + bytes, access, running->block, simt ? running->function : 0,
                      simt ? running->thread : 0});
@@ -91,18 +126,7 @@ uint64_t bytes_beyond_l2() {
 }
 
 void check_gm_races() {
-  const auto differs = [](const Record& record) { return record.access != Access::kAtomic; };
-  if (std::ranges::none_of(records, differs)) return;
-  std::ranges::sort(records, {}, &Record::begin);
-  // Of each kind, the earlier record that reaches furthest.
-  const Record* furthest[3] = {};
-  for (const Record& record : records) {
-    for (const Record* earlier : furthest) {
-      if (earlier != nullptr && earlier->end > record.begin) check_pair(*earlier, record);
-    }
-    const Record*& same_kind = furthest[static_cast<int>(record.access)];
-    if (same_kind == nullptr || record.end > same_kind->end) same_kind = &record;
-  }
+  check_from(0);
 }
 
 }  // namespace sim

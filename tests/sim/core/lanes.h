@@ -56,8 +56,8 @@ void with_word(Type type, Visit visit) {
   if (size == 8) visit.template operator()<uint64_t>();
 }
 
-inline int ready(const Operand& operand) {
-  return operand.source != nullptr ? operand.source->ready : 0;
+inline int use(const Operand& operand) {
+  return operand.source != nullptr ? use(*operand.source) : 0;
 }
 
 }  // namespace sim

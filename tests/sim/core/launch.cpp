@@ -147,7 +147,9 @@ void check_vf_pointer(const void* pointer, bool may_be_gm) {
 
 void run_simd(Callback body) {
   enter(Unit::kSimd);
+  start_values();
   body.function(body.closure);
+  check_spills();
   running->unit = Unit::kScalar;
   spend_cycles(kVector, finish_simd_cycles());
 }

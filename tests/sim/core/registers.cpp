@@ -4,7 +4,6 @@
 namespace sim {
 namespace {
 
-constexpr int kRegisters = 32;
 constexpr int kUbAlignment = 32;
 
 void check_pattern(Type type, Pattern pattern) {
@@ -43,35 +42,28 @@ struct Scattered {
 
 }  // namespace
 
-// Counts variables in scope, which is at least as many as the compiler needs.
 Register::Register() {
   require_unit(Unit::kSimd, "a register");
-  if (++running->live_registers > kRegisters)
-    fault("more than 32 registers would spill, at a cost that is not modelled");
   std::memset(bytes, 0, sizeof(bytes));
   std::memset(garbage, 1, sizeof(garbage));
 }
 
-Register::~Register() {
-  --running->live_registers;
-}
-
 void fill_mask(Mask& mask, Type type, uint32_t lanes) {
   mask = {};
-  mask.ready = execute(cost::kPlain);
+  define(mask, execute(cost::kPlain));
   for (int i = 0; i < kRegisterBytes && lanes > 0; i += size_of(type), --lanes)
     mask.active[i] = true;
 }
 
 void duplicate(Type type, Register& to, uint64_t scalar) {
-  to.ready = execute(cost::kPlain);
+  define(to, execute(cost::kPlain));
   with_word(type, [&]<typename Word>() { WordLanes<Word>(Operand{nullptr, scalar}).write_to(to); });
 }
 
 void arange(Type type, Register& to, int64_t start) {
   if (type != Type::kI8 && type != Type::kI32)
     fault("illegal Arange, or one that is not simulated");
-  to.ready = execute(cost::kIntegerArithmetic);
+  define(to, execute(cost::kIntegerArithmetic));
   with_word(type, [&]<typename Word>() {
     WordLanes<Word> result;
     for (int i = 0; i < result.kCount; ++i) result.set(i, start + i, false);
@@ -81,7 +73,7 @@ void arange(Type type, Register& to, int64_t start) {
 
 void select(Type type, Register& to, const Register& if_set, const Register& if_clear,
             const Mask& mask) {
-  to.ready = execute(cost::kPlain, std::max({if_set.ready, if_clear.ready, mask.ready}));
+  define(to, execute(cost::kPlain, std::max({use(if_set), use(if_clear), use(mask)})));
   with_word(type, [&]<typename Word>() {
     const WordLanes<Word> a(if_set), b(if_clear);
     WordLanes<Word> result;
@@ -95,7 +87,7 @@ void select(Type type, Register& to, const Register& if_set, const Register& if_
 
 void gather(Type type, Register& to, const Register& table, const Register& indices) {
   if (type != Type::kU8) fault("this Gather is not simulated");
-  to.ready = execute(cost::kRegisterGather, std::max(table.ready, indices.ready));
+  define(to, execute(cost::kRegisterGather, std::max(use(table), use(indices))));
   WordLanes<uint8_t> result;
   for (int i = 0; i < result.kCount; ++i) {
     const uint8_t index = indices.bytes[i];
@@ -108,7 +100,9 @@ void deinterleave(Type type, Register& even, Register& odd, const Register& firs
                   const Register& second) {
   if (size_of(type) > 4 || &even == &odd)
     fault("illegal DeInterleave, or one that is not simulated");
-  even.ready = odd.ready = execute(cost::kDeinterleave, std::max(first.ready, second.ready));
+  const int done = execute(cost::kDeinterleave, std::max(use(first), use(second)));
+  define(even, done);
+  define(odd, done);
   with_word(type, [&]<typename Word>() {
     const WordLanes<Word> sources[] = {WordLanes<Word>(first), WordLanes<Word>(second)};
     for (Register* const to : {&even, &odd}) {
@@ -125,7 +119,7 @@ void deinterleave(Type type, Register& even, Register& odd, const Register& firs
 
 void unpack(Type from_type, bool upper, Register& to, const Register& from) {
   if (from_type != Type::kU16) fault("this UnPack is not simulated");
-  to.ready = execute(cost::kUnpack, from.ready);
+  define(to, execute(cost::kUnpack, use(from)));
   const WordLanes<uint16_t> narrow(from);
   WordLanes<uint32_t> wide;
   for (int i = 0; i < wide.kCount; ++i)
@@ -134,7 +128,7 @@ void unpack(Type from_type, bool upper, Register& to, const Register& from) {
 }
 
 void load(Type type, Pattern pattern, Register& to, const void* ub) {
-  to.ready = execute(cost::kLoad);
+  define(to, execute(cost::kLoad));
   check_pattern(type, pattern);
   const uint8_t* const garbage = access_pattern(ub, pattern, Access::kRead, to);
   const auto spread = [&](uint8_t* target, const uint8_t* source) {
@@ -152,7 +146,7 @@ void load(Type type, Pattern pattern, Register& to, const void* ub) {
 }
 
 void store(Type type, Pattern pattern, void* ub, const Register& from, const Mask& mask) {
-  execute(cost::kStore, std::max(from.ready, mask.ready));
+  execute(cost::kStore, std::max(use(from), use(mask)));
   check_pattern(type, pattern);
   uint8_t* const garbage = access_pattern(ub, pattern, Access::kWrite, from);
   if (pattern == Pattern::kOneWord) {  // This ignores the mask.
@@ -176,7 +170,7 @@ void store(Type type, Pattern pattern, void* ub, const Register& from, const Mas
 
 void gather_words(Register& to, const uint32_t* ub, const Register& indices, const Mask& mask) {
   const Scattered places(ub, indices, mask);
-  to.ready = execute(places.cost(), std::max(indices.ready, mask.ready));
+  define(to, execute(places.cost(), std::max(use(indices), use(mask))));
   const uint8_t* const garbage = access_ub_lanes(ub, places.words(), Access::kRead, &to);
   std::memset(to.garbage, 1, kRegisterBytes);
   for (const int lane : std::span(places.lanes, places.size)) {
@@ -188,7 +182,7 @@ void gather_words(Register& to, const uint32_t* ub, const Register& indices, con
 
 void scatter_words(uint32_t* ub, const Register& from, const Register& indices, const Mask& mask) {
   Scattered places(ub, indices, mask);
-  execute(places.cost(), std::max({from.ready, indices.ready, mask.ready}));
+  execute(places.cost(), std::max({use(from), use(indices), use(mask)}));
   uint8_t* const garbage = access_ub_lanes(ub, places.words(), Access::kWrite, &from);
   const std::span words(places.addresses, places.size);
   std::ranges::sort(words);

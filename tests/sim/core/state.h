@@ -29,7 +29,6 @@ struct Launch {
   Unit unit = Unit::kScalar;
   uint32_t function = 0;  // Numbers the calls of vector functions, from 1.
   uint32_t thread = 0;
-  int live_registers = 0;
 };
 
 // Null outside a kernel.

@@ -31,6 +31,17 @@ int execute(cost::Instruction instruction, int ready = 0);
 double finish_simd_cycles();
 int bank_cycles(std::span<const uintptr_t> addresses);
 
+// values.cpp: how many results are still needed at each point of a SIMD function.
+
+void define(Register& target, int ready);
+void define(Mask& target, int ready);
+// These return when the value is ready. `use_up` is for an operand that is overwritten.
+int use(const Register& source);
+int use(const Mask& source);
+int use_up(const Register& source);
+void start_values();
+void check_spills();
+
 // warps.cpp: the threads of one SIMT function, and the scalar unit. A site is a place in the code.
 
 void start_warps();

@@ -49,7 +49,10 @@ const std::set<std::string> kLeftToTorchNpu = {
     "aten::resize_as_",
     "aten::set_",
     "aten::_efficientzerotensor",
-    "aten::special_ndtri",  // It has no kernel there, which accelerate_torch is about.
+    // These have no kernel there, which accelerate_torch is about.
+    "aten::special_erfcx",
+    "aten::special_log_ndtr",
+    "aten::special_ndtri",
 };
 
 bool is_npu(const at::Tensor& tensor) {

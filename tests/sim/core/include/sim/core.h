@@ -70,21 +70,25 @@ void use_atomic_result();
 
 constexpr int kRegisterBytes = 256;
 
+// Which result of an instruction a register holds. A copy holds the same one, as for a compiler.
+struct Value {
+  uint32_t number = 0;  // In its function, from 1.
+  int ready = 0;        // The cycle from which it can be used.
+};
+
 struct Register {
   Register();
-  ~Register();
-  Register(const Register&) = delete;
 
   alignas(32) uint8_t bytes[kRegisterBytes];
   alignas(32) uint8_t garbage[kRegisterBytes];  // Not zero where a byte came from uninitialised UB.
-  int ready = 0;  // The cycle of its function from which it can be used.
+  Value value;
 };
 
 // An element is active if the flag of its first byte is set.
 struct Mask {
   uint8_t active[kRegisterBytes];
   uint8_t garbage[kRegisterBytes];
-  int ready;
+  Value value;
 };
 
 enum class Op {
@@ -99,6 +103,9 @@ enum class Op {
   kOr,
   kXor,
   kMin,
+  kMax,
+  kAbs,
+  kNeg,
   kShiftLeft,
   kShiftRight,
   kMulDstAdd,

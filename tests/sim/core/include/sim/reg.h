@@ -81,6 +81,8 @@ void Cast(RegTensor<To>& to, RegTensor<From>& from, MaskReg& mask) {
     sim::compute(sim::Op::op, sim::type_of<T>(), to, a, {nullptr, sim::bits_of(b)}, mask); \
   }
 
+SIM_UNARY(Abs, kAbs)
+SIM_UNARY(Neg, kNeg)
 SIM_UNARY(Exp, kExp)
 SIM_UNARY(Ln, kLn)
 SIM_UNARY(Sqrt, kSqrt)
@@ -97,6 +99,7 @@ SIM_WITH_SCALAR(Adds, kAdd, T)
 SIM_WITH_SCALAR(Muls, kMul, T)
 SIM_WITH_SCALAR(Axpy, kMulAddDst, T)
 SIM_WITH_SCALAR(Mins, kMin, T)
+SIM_WITH_SCALAR(Maxs, kMax, T)
 SIM_WITH_SCALAR(ShiftLefts, kShiftLeft, int16_t)
 SIM_WITH_SCALAR(ShiftRights, kShiftRight, int16_t)
 

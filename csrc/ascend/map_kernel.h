@@ -1,0 +1,64 @@
+// The kernel and the plan of an element-wise operator.
+//
+// Op gives the types In and Out, the constants kInputs and kStep, and start(out, inputs, steps, n).
+// That calls a vector function, which handles kStep elements in each step.
+#pragma once
+
+#include "ascend/launch.h"
+#include "ascend/queues.h"
+#include "ascend/registers.h"
+#include "ascend/wrapper.h"
+
+namespace torch_ascend_ops::ascend {
+
+// The Op that turns each Word into a byte, by Vector::compute(out, input, steps).
+template <typename Word, typename Vector>
+struct ToBytes {
+  using In = Word;
+  using Out = uint8_t;
+  static constexpr int kInputs = 1;
+  static constexpr uint32_t kStep = kLanes<uint8_t>;
+
+  __aicore__ static inline void start(__ubuf__ Out* out, __ubuf__ In** inputs, uint16_t steps,
+                                      int32_t) {
+    asc_vf_call<Vector::compute>(out, inputs[0], steps);
+  }
+};
+
+template <typename Op>
+__global__ __vector__ void map_kernel(GM_ADDR out, GM_ADDR a, GM_ADDR b, GM_ADDR c, GM_ADDR d,
+                                      Tiles tiles, int32_t n) {
+  AscendC::TPipe pipe;
+  UnsaturatedCasts unsaturated;
+  GM_ADDR arrays[] = {a, b, c, d};
+  Inbound<typename Op::In> inputs[Op::kInputs];
+  Outbound<typename Op::Out> output;
+  for (int i = 0; i < Op::kInputs; ++i) inputs[i].init(pipe, tiles.tile);
+  output.init(pipe, tiles.tile);
+
+  for (TileCursor at(tiles); at.count > 0; at.advance()) {
+    __ubuf__ typename Op::In* fetched[Op::kInputs];
+    for (int i = 0; i < Op::kInputs; ++i)
+      fetched[i] = inputs[i].fetch(arrays[i], at.begin, at.count);
+    Op::start(output.reserve(), fetched, at.registers(Op::kStep), n);
+    for (int i = 0; i < Op::kInputs; ++i) inputs[i].release();
+    output.send(out, at.begin, at.count);
+  }
+}
+
+template <typename Op>
+Plan plan_map(const Chip& chip, const Tensor& out, const std::vector<Tensor>& inputs,
+              int32_t n = 0) {
+  uint8_t* from[4];
+  for (size_t i = 0; i < std::size(from); ++i) from[i] = inputs[i % inputs.size()].data;
+  for (const Tensor& input : inputs) require_elementwise(out, input);
+  if (out.count == 0) return {};
+  const uint64_t element_bytes = Op::kInputs * inputs[0].element_size + out.element_size;
+  const Tiles tiles = make_tiles(chip, out.count, kBuffers * element_bytes);
+  return {0, [=, to = out.data](uint8_t*, aclrtStream stream) {
+            ASCEND_LAUNCH(map_kernel<Op>, tiles.cores, 0, stream, to, from[0], from[1], from[2],
+                          from[3], tiles, n);
+          }};
+}
+
+}  // namespace torch_ascend_ops::ascend

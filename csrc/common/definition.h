@@ -1,0 +1,94 @@
+// Defines an operator for every device, from its checks and its CPU kernel.
+#pragma once
+
+#include <ATen/core/PythonFallbackKernel.h>
+#include <torch/library.h>
+
+#include "common/operator.h"
+#include "cpu/allocation.h"
+
+namespace torch_ascend_ops {
+
+constexpr auto kComposite = c10::DispatchKey::CompositeImplicitAutograd;
+constexpr auto kEveryDevice = c10::DispatchKey::CompositeExplicitAutograd;
+// The first key of a call with a Python subclass or mode, in inference mode too.
+constexpr auto kAbovePython = c10::DispatchKey::PythonTLSSnapshot;
+constexpr c10::DispatchKeySet kBelowPythonSnapshot(c10::DispatchKeySet::FULL_AFTER, kAbovePython);
+
+template <typename... Parts>
+void define_schema(torch::Library& library, const Parts&... parts) {
+  library.def(c10::str(parts...).c_str(), {at::Tag::pt2_compliant_tag});
+}
+
+// Fill(out, arguments...) writes every element of a new, dense result.
+template <typename Op, auto Fill>
+class Definition;
+
+template <typename Op, typename Output, typename... Arguments,
+          void (*Fill)(const Output&, Arguments...)>
+class Definition<Op, Fill> {
+ public:
+  // `parameters` is as in a schema. Without `autograd`, the result has no derivative.
+  template <typename Autograd = torch::CppFunction>
+  static void define(torch::Library& library, const std::string& parameters,
+                     Autograd autograd = torch::CppFunction::makeFallthrough()) {
+    define_schema(library, Op::kName, "(", parameters, ") -> ", Op::kReturns);
+    library.impl(Op::kName, c10::kCPU, TORCH_FN(on_cpu));
+    library.impl(Op::kName, c10::kMeta, TORCH_FN(on_meta));
+    library.impl(Op::kName, c10::DispatchKey::Autograd, std::move(autograd));
+    // This also receives an empty list of tensors, which has no device to dispatch on.
+    library.impl(Op::kName, kEveryDevice, TORCH_FN(elsewhere));
+    library.impl(Op::kName, c10::DispatchKey::CompositeImplicitAutogradNestedTensor,
+                 TORCH_FN(elsewhere));
+    library.impl(Op::kName, kAbovePython, TORCH_FN(above_python));
+    if constexpr (Op::kHasOut) {
+      const std::string into = Op::into_name();
+      define_schema(library, into, "(Tensor(a!) out, ", parameters, ") -> Tensor(a!)");
+      library.impl(into.c_str(), c10::kCPU, TORCH_FN(into_on_cpu));
+      library.impl(into.c_str(), kEveryDevice, TORCH_FN(Op::into_by_copy));
+      library.impl(into.c_str(), c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
+    }
+    // A private operator leaves the overload to the public one that calls it.
+    if constexpr (Op::kHasOut && Op::kName[0] != '_') {
+      const std::string name = c10::str(Op::kName, ".out");
+      const size_t star = parameters.find(", *");
+      define_schema(library, name, "(", parameters.substr(0, star), ", *, Tensor(a!) out",
+                    star == parameters.npos ? "" : parameters.substr(star + 3), ") -> Tensor(a!)");
+      library.impl(name.c_str(), kComposite, TORCH_FN(Op::call_with_out));
+      library.impl(name.c_str(), c10::DispatchKey::Functionalize, TORCH_FN(Op::call_with_out));
+    }
+  }
+
+ private:
+  static Output on_cpu(Arguments... arguments) {
+    Output out = each(Op::check(arguments...), allocate);
+    Fill(out, arguments...);
+    return out;
+  }
+
+  static Output on_meta(Arguments... arguments) {
+    return each(Op::check(arguments...), &Result::allocate);
+  }
+
+  // A subclass gets our errors, not its own. A fake tensor shows its device only here: the meta
+  // kernel sees all as meta. The rest is what torch itself does at this key.
+  static Output above_python(c10::DispatchKeySet keys, Arguments... arguments) {
+    static const auto op = find_operator(Op::kName).template typed<Output(Arguments...)>();
+    const at::impl::MaybeSetTLSOnEntryGuard snapshot;
+    Op::check(arguments...);
+    return op.redispatch(keys & kBelowPythonSnapshot, arguments...);
+  }
+
+  static Output elsewhere(Arguments... arguments) {
+    const c10::Device device = first(Op::check(arguments...)).model.device();
+    return Op::call_on_cpu(why_no_kernel(device), device, arguments...);
+  }
+
+  static const at::Tensor& into_on_cpu(const at::Tensor& out, Arguments... arguments) {
+    if (!Op::prepare_out(out, arguments...)) return out.copy_(Op::call(arguments...));
+    Fill(out, arguments...);
+    return out;
+  }
+};
+
+}  // namespace torch_ascend_ops

@@ -1,0 +1,55 @@
+// The lane type of second derivatives: a whole tensor, worked on by torch's own operators, so that
+// autograd can go on to any order. It has the arithmetic, abs, min, max, masks and select of
+// lanes.h. special/op.cpp adds value_of and gradient_of.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#define LANES inline
+#define ALL_LANES(mask) false
+
+#include "lanes/lanes.h"
+
+namespace torch_ascend_ops::special {
+
+struct TensorLanes {
+  using V = TensorLanes;
+  using Scalar = double;
+
+  friend V operator+(const V& x, const V& y) { return {x.tensor.add(y.tensor)}; }
+  friend V operator-(const V& x, const V& y) { return {x.tensor.sub(y.tensor)}; }
+  friend V operator*(const V& x, const V& y) { return {x.tensor.mul(y.tensor)}; }
+  friend V operator/(const V& x, const V& y) { return {x.tensor.div(y.tensor)}; }
+  friend V operator+(const V& x, double s) { return {x.tensor.add(s)}; }
+  friend V operator-(const V& x, double s) { return {x.tensor.sub(s)}; }
+  friend V operator*(const V& x, double s) { return {x.tensor.mul(s)}; }
+  friend V operator/(const V& x, double s) { return {x.tensor.div(s)}; }
+  friend V operator+(double s, const V& x) { return x + s; }
+  friend V operator-(double s, const V& x) { return -x + s; }
+  friend V operator*(double s, const V& x) { return x * s; }
+  friend V operator/(double s, const V& x) { return V{x.tensor.reciprocal()} * s; }
+  friend V operator-(const V& x) { return {x.tensor.neg()}; }
+  friend V abs(const V& x) { return {x.tensor.abs()}; }
+  // Unlike clamp, these keep the whole derivative at the limit itself.
+  friend V min(const V& x, double s) { return select(x > s, s, x); }
+  friend V max(const V& x, double s) { return select(x < s, s, x); }
+
+  friend at::Tensor operator<(const V& x, double s) { return x.tensor.lt(s); }
+  friend at::Tensor operator>(const V& x, double s) { return x.tensor.gt(s); }
+  friend at::Tensor operator==(const V& x, double s) { return x.tensor.eq(s); }
+  friend V select(const at::Tensor& mask, const V& x, const V& y) {
+    return {x.tensor.where(mask, y.tensor)};
+  }
+  friend V select(const at::Tensor& mask, double s, const V& x) {
+    return {x.tensor.masked_fill(mask, s)};
+  }
+  friend V select(const at::Tensor& mask, const V& x, double s) {
+    return select(mask.logical_not(), s, x);
+  }
+
+  operator const at::Tensor&() const { return tensor; }
+
+  at::Tensor tensor;
+};
+
+}  // namespace torch_ascend_ops::special

@@ -1,0 +1,46 @@
+// Counts without a `size`. On the CPU that can spare the pass that finds the largest id.
+#include <numeric>
+
+#include "common/definition.h"
+#include "ops/bincount/id_range.h"
+#include "ops/bincount/op.h"
+
+namespace torch_ascend_ops::bincount {
+namespace {
+
+at::Tensor count_all(const at::Tensor& input, const c10::SymInt& bins) {
+  return Bincount::call(input, std::nullopt, bins, std::nullopt, std::nullopt);
+}
+
+at::Tensor in_two_passes(const at::Tensor& input, int64_t minlength) {
+  return count_all(input, bins_for(input, minlength));
+}
+
+// If a sample suggests that all ids are small, this counts into more bins than seem needed, and
+// keeps the result unless an id was skipped.
+at::Tensor by_guessing(const at::Tensor& input, int64_t minlength) {
+  constexpr int64_t kGuess = 1024;
+  check_ids(input);
+  if (input.numel() >= 16 * kGuess && 0 <= minlength && minlength <= kGuess &&
+      ends_are_below(input, kGuess / 2)) {
+    const at::Tensor padded = count_all(input, kGuess);
+    const int64_t* const counts = padded.const_data_ptr<int64_t>();
+    if (std::reduce(counts, counts + kGuess) == input.numel()) {
+      int64_t bins = kGuess;
+      while (bins > minlength && counts[bins - 1] == 0) --bins;
+      return padded.narrow(0, 0, bins).clone();
+    }
+  }
+  return in_two_passes(input, minlength);
+}
+
+}  // namespace
+
+TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
+  m.def(c10::str(Unsized::kName, "(Tensor input, int minlength) -> Tensor").c_str());
+  m.impl(Unsized::kName, kEveryDevice, TORCH_FN(in_two_passes));
+  m.impl(Unsized::kName, c10::kCPU, TORCH_FN(by_guessing));
+  m.impl(Unsized::kName, c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
+}
+
+}  // namespace torch_ascend_ops::bincount

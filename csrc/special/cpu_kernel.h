@@ -1,0 +1,22 @@
+#pragma once
+
+#include <c10/core/ScalarType.h>
+
+#include "cpu/instruction_set.h"
+
+namespace torch_ascend_ops::special {
+
+// One formula of a function on `count` elements of each input. listed.h numbers the formulas, and
+// says what `n` and the inputs are.
+struct Run {
+  c10::ScalarType dtype;
+  int64_t formula;
+  int32_t n;
+  int64_t count;
+  void* out;
+  const void* const* inputs;
+};
+
+DECLARE_CPU_KERNELS(template <typename F> void evaluate(const Run& run);)
+
+}  // namespace torch_ascend_ops::special

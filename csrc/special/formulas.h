@@ -1,0 +1,25 @@
+// The formulas of every function, and one way to apply any of them. Include a lane type first.
+#pragma once
+
+#include "special/listed.h"
+
+#define SPECIAL_FORMULAS
+#include "special/functions.h"
+
+namespace torch_ascend_ops::special {
+
+// `n` is ignored unless F takes an int.
+template <typename F, int Formula, typename V, typename... Rest>
+LANES V apply([[maybe_unused]] int32_t n, const V& first, const Rest&... rest) {
+  if constexpr (Formula == kValue && Listed<F>::kHasInt) {
+    return F::value(n, first, rest...);
+  } else if constexpr (Formula == kValue) {
+    return F::value(first, rest...);
+  } else if constexpr (Listed<F>::kHasInt) {
+    return select(first == 0, first, F::gradient(By<Formula>(), first, n, rest...));
+  } else {
+    return select(first == 0, first, F::gradient(By<Formula>(), first, rest...));
+  }
+}
+
+}  // namespace torch_ascend_ops::special

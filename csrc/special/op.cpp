@@ -1,0 +1,152 @@
+// Defines both operators of every function in the list.
+#include "common/definition.h"
+#include "cpu/fill_blocks.h"
+#include "special/cpu_kernel.h"
+#include "special/derivatives.h"
+
+namespace torch_ascend_ops::special {
+
+// How a curvature calls the operators.
+
+template <typename F, typename... Arguments>
+TensorLanes value_of(F, const Arguments&... arguments) {
+  return {Operators<F>::Value::call(arguments...)};
+}
+
+template <typename F, int Tensor, typename... Arguments>
+TensorLanes gradient_of(F, By<Tensor>, const Arguments&... arguments) {
+  if constexpr (Listed<F>::kTensors == 1) {
+    return {Operators<F>::Gradient::call(arguments...)};
+  } else {
+    return {Operators<F>::Gradient::call(arguments..., Tensor)};
+  }
+}
+
+namespace {
+
+constexpr int64_t kElementsPerThread = 8192;
+
+void fill_with(void (*evaluate)(const Run&), const at::Tensor& out, const Operands& operands) {
+  const auto order = memory_order(out);
+  const auto dtype = out.scalar_type();
+  c10::SmallVector<at::Tensor, kMostInputs> inputs;
+  c10::SmallVector<BlockReader, kMostInputs> readers;
+  for (const at::Tensor* tensor : operands.tensors) {
+    at::Tensor input = *tensor;
+    if (input.scalar_type() != dtype) {
+      input = operands.tensors.size() == 1 ? out.copy_(input) : input.to(dtype);
+    }
+    if (input.sizes() != out.sizes()) input = input.expand(out.sizes());
+    readers.emplace_back(inputs.emplace_back(std::move(input)), order);
+  }
+  fill_blocks(out, readers, kElementsPerThread, out.element_size(), /*any_length=*/true,
+              [&](void* to, const Tile& tile) {
+                Block spares[kMostInputs];
+                const void* from[kMostInputs];
+                for (size_t i = 0; i < readers.size(); ++i)
+                  from[i] = readers[i].read(tile, spares[i]);
+                evaluate({dtype, operands.formula, int32_t(operands.n), tile.count(), to, from});
+              });
+}
+
+// Returns function(n, x...) or function(x...), whichever F takes.
+template <typename F, typename Function>
+auto with_arguments(int64_t n, at::TensorList x, Function function) {
+  return [&]<size_t... I>(std::index_sequence<I...>) {
+    if constexpr (Listed<F>::kHasInt) {
+      return function(n, TensorLanes{x[I]}...);
+    } else {
+      return function(TensorLanes{x[I]}...);
+    }
+  }(std::make_index_sequence<Listed<F>::kTensors>());
+}
+
+template <typename F>
+at::Tensor gradient(int64_t by, In grad, int64_t n, at::TensorList x) {
+  return with_formula<F, 0>(by, [&](auto i) {
+    return with_arguments<F>(n, x, [&](const auto&... arguments) {
+      return gradient_of(F(), By<i>(), grad, arguments...).tensor;
+    });
+  });
+}
+
+template <typename F>
+Factors<TensorLanes> curvature(int64_t first, int64_t second, In a, In b, int64_t n,
+                               at::TensorList x) {
+  return with_formula<F, 0>(first, [&](auto i) {
+    return with_formula<F, i>(second, [&](auto j) {
+      return with_arguments<F>(n, x, [&](const auto&... arguments) {
+        return F::curvature(By<i>(), By<j>(), TensorLanes{a}, TensorLanes{b}, arguments...);
+      });
+    });
+  });
+}
+
+template <typename F>
+int64_t derivatives_number() {
+  static const int64_t number = add_derivatives({gradient<F>, curvature<F>});
+  return number;
+}
+
+std::string parameters(c10::ArrayRef<const char*> names, bool has_int, bool is_gradient) {
+  std::vector<std::string> all(is_gradient, "Tensor grad");
+  for (const char* name : names) {
+    all.push_back(c10::str(has_int && name == names[0] ? "int " : "Tensor ", name));
+  }
+  if (is_gradient && names.size() - has_int > 1) all.push_back("int by");
+  return c10::Join(", ", all);
+}
+
+[[maybe_unused]] int64_t for_autocast(int64_t n) {
+  return n;
+}
+at::Tensor for_autocast(const at::Tensor& x) {
+  return x.defined() && kHalves.contains(x.scalar_type()) ? x.to(at::kFloat) : x;
+}
+
+template <typename Op>
+struct Kernels;
+
+template <typename F, bool IsGradient, typename... Arguments>
+struct Kernels<Formula<F, IsGradient, Arguments...>> {
+  using Op = Formula<F, IsGradient, Arguments...>;
+
+  static void fill(const at::Tensor& out, Arguments... arguments) {
+    fill_with(CPU_KERNEL(evaluate<F>), out, Op::operands(arguments...));
+  }
+
+  static at::Tensor with_autograd(Arguments... arguments) {
+    at::Tensor out = Op::call_below_autograd(arguments...);
+    differentiate(derivatives_number<F>(), Op::operands(arguments...), out);
+    return out;
+  }
+
+  static at::Tensor with_autocast(Arguments... arguments) {
+    const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
+    return Op::call(for_autocast(arguments)...);
+  }
+
+  static void define(torch::Library& library) {
+    derivatives_number<F>();
+    Definition<Op, fill>::define(library,
+                                 parameters(Listed<F>::kArguments, Listed<F>::kHasInt, IsGradient),
+                                 TORCH_FN(with_autograd));
+    if constexpr (!IsGradient) {
+      for (const c10::DispatchKey key : c10::autocast_dispatch_keyset) {
+        library.impl(Op::kName, key, TORCH_FN(with_autocast));
+      }
+    }
+  }
+};
+
+}  // namespace
+
+TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
+#define ENTRY(name, F, ...)                \
+  Kernels<Operators<F>::Value>::define(m); \
+  Kernels<Operators<F>::Gradient>::define(m);
+  SPECIAL_FUNCTIONS(ENTRY)
+#undef ENTRY
+}
+
+}  // namespace torch_ascend_ops::special

@@ -1,0 +1,35 @@
+"""All that this package's Python needs of torch beyond its public interface."""
+
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
+
+
+def parameters_of(op: Any) -> list[Any]:
+    """Return the parameters of an overload. Nothing public gives its schema."""
+    return list(op._schema.arguments)
+
+
+def after_import(module_name: str, callback: Callable[[], None]) -> None:
+    """Call back when a module of torch's has been imported. Torch offers no hook for that.
+
+    This puts a finder on sys.meta_path, which passes on every other module.
+    """
+
+    class Watcher:
+        @staticmethod
+        def find_spec(name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+            spec = PathFinder.find_spec(name, path) if name == module_name else None
+            if spec is not None:
+                loader: Any = spec.loader
+                execute = loader.exec_module
+
+                def execute_and_call_back(module: Any) -> None:
+                    execute(module)
+                    callback()
+
+                loader.exec_module = execute_and_call_back
+            return spec
+
+    sys.meta_path.insert(0, Watcher)
