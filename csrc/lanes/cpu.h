@@ -5,8 +5,6 @@
 #define LANES inline
 #define ALL_LANES(mask) (mask).all()
 
-#include <cstring>
-#include <limits>
 #include <numbers>
 
 #include "lanes/coefficients.h"
@@ -45,6 +43,12 @@ class Lanes {
 
   Lanes(Values a, Values b, Values c, Values d) : r{a, b, c, d} {}
   Lanes(T scalar) : Lanes(EACH(V, (static_cast<void>(i), scalar - Values{}))) {}
+  // The compiler's own copies would go through memory in pieces, which stalls the next load.
+  Lanes(const V& other) : Lanes(other.r[0], other.r[1], other.r[2], other.r[3]) {}
+  V& operator=(const V& other) {
+    r[0] = other.r[0], r[1] = other.r[1], r[2] = other.r[2], r[3] = other.r[3];
+    return *this;
+  }
 
   static V load(const T* from) { return EACH(V, Unaligned::at(from, i)->values); }
   void store(T* to) const {
@@ -56,13 +60,13 @@ class Lanes {
   friend V operator*(const V& a, const V& b) { return EACH(V, a.r[i] * b.r[i]); }
   friend V operator/(const V& a, const V& b) { return EACH(V, a.r[i] / b.r[i]); }
   friend V operator-(const V& a) { return EACH(V, -a.r[i]); }
-  friend V abs(const V& a) { return EACH(V, Values(a.bits(i) << 1 >> 1)); }
+  friend V abs(const V& a) { return EACH(V, Values(a.bits(i) & ~V(-0.0f).bits(i))); }
   friend V sqrt(const V& a) { return EACH(V, square_root(a.r[i])); }
   friend V fma(const V& a, const V& b, const V& c) {
     return EACH(V, multiply_add(a.r[i], b.r[i], c.r[i]));
   }
-  friend V min(const V& a, const V& b) { return EACH(V, b.r[i] < a.r[i] ? b.r[i] : a.r[i]); }
-  friend V max(const V& a, const V& b) { return EACH(V, b.r[i] > a.r[i] ? b.r[i] : a.r[i]); }
+  friend V min(const V& a, const V& b) { return EACH(V, lesser(b.r[i], a.r[i])); }
+  friend V max(const V& a, const V& b) { return EACH(V, greater(b.r[i], a.r[i])); }
   friend V with_sign_of(const V& size, const V& sign) {
     return EACH(V, Values(size.bits(i) | (sign.bits(i) & V(-0.0f).bits(i))));
   }

@@ -26,21 +26,22 @@ using Register [[gnu::vector_size(kRegisterBytes)]] = T;
 using Floats = Register<float>;
 using Doubles = Register<double>;
 
+#define INSTRUCTION(name, for_floats, for_doubles)   \
+  inline Floats name(Floats first, auto... rest) {   \
+    return for_floats(first, rest...);               \
+  }                                                  \
+  inline Doubles name(Doubles first, auto... rest) { \
+    return for_doubles(first, rest...);              \
+  }
+
+// `lesser` and `greater` keep a NaN that is their second operand.
 #if defined(__AVX512F__)
 
 constexpr bool kHasFma = true;
-inline Floats multiply_add(Floats a, Floats b, Floats c) {
-  return _mm512_fmadd_ps(a, b, c);
-}
-inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
-  return _mm512_fmadd_pd(a, b, c);
-}
-inline Floats square_root(Floats a) {
-  return _mm512_sqrt_ps(a);
-}
-inline Doubles square_root(Doubles a) {
-  return _mm512_sqrt_pd(a);
-}
+INSTRUCTION(multiply_add, _mm512_fmadd_ps, _mm512_fmadd_pd)
+INSTRUCTION(square_root, _mm512_sqrt_ps, _mm512_sqrt_pd)
+INSTRUCTION(lesser, _mm512_min_ps, _mm512_min_pd)
+INSTRUCTION(greater, _mm512_max_ps, _mm512_max_pd)
 inline bool all_set(Register<int32_t> mask) {
   return _mm512_movepi32_mask(__m512i(mask)) == 0xffff;
 }
@@ -48,18 +49,10 @@ inline bool all_set(Register<int32_t> mask) {
 #elif defined(__AVX2__)
 
 constexpr bool kHasFma = true;
-inline Floats multiply_add(Floats a, Floats b, Floats c) {
-  return _mm256_fmadd_ps(a, b, c);
-}
-inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
-  return _mm256_fmadd_pd(a, b, c);
-}
-inline Floats square_root(Floats a) {
-  return _mm256_sqrt_ps(a);
-}
-inline Doubles square_root(Doubles a) {
-  return _mm256_sqrt_pd(a);
-}
+INSTRUCTION(multiply_add, _mm256_fmadd_ps, _mm256_fmadd_pd)
+INSTRUCTION(square_root, _mm256_sqrt_ps, _mm256_sqrt_pd)
+INSTRUCTION(lesser, _mm256_min_ps, _mm256_min_pd)
+INSTRUCTION(greater, _mm256_max_ps, _mm256_max_pd)
 inline bool all_set(Register<int32_t> mask) {
   return _mm256_movemask_ps(__m256(mask)) == 0xff;
 }
@@ -67,17 +60,12 @@ inline bool all_set(Register<int32_t> mask) {
 #elif defined(__aarch64__)
 
 constexpr bool kHasFma = true;
-inline Floats multiply_add(Floats a, Floats b, Floats c) {
-  return vfmaq_f32(c, a, b);
-}
-inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
-  return vfmaq_f64(c, a, b);
-}
-inline Floats square_root(Floats a) {
-  return vsqrtq_f32(a);
-}
-inline Doubles square_root(Doubles a) {
-  return vsqrtq_f64(a);
+INSTRUCTION(add_product, vfmaq_f32, vfmaq_f64)
+INSTRUCTION(square_root, vsqrtq_f32, vsqrtq_f64)
+INSTRUCTION(lesser, vminq_f32, vminq_f64)
+INSTRUCTION(greater, vmaxq_f32, vmaxq_f64)
+inline auto multiply_add(auto a, auto b, auto c) {
+  return add_product(c, a, b);
 }
 inline bool all_set(Register<int32_t> mask) {
   return vminvq_u32(uint32x4_t(mask)) != 0;
@@ -88,6 +76,12 @@ inline bool all_set(Register<int32_t> mask) {
 constexpr bool kHasFma = false;
 inline auto multiply_add(auto a, auto b, auto c) {
   return a * b + c;
+}
+inline auto lesser(auto a, auto b) {
+  return a < b ? a : b;
+}
+inline auto greater(auto a, auto b) {
+  return a > b ? a : b;
 }
 inline Floats square_root(Floats a) {
   return Floats{__builtin_sqrtf(a[0]), __builtin_sqrtf(a[1]), __builtin_sqrtf(a[2]),
@@ -102,5 +96,6 @@ inline bool all_set(Register<int32_t> mask) {
 }
 
 #endif
+#undef INSTRUCTION
 
 }  // namespace torch_ascend_ops::special::CPU_CAPABILITY

@@ -25,7 +25,7 @@ c10::ScalarType result_dtype(Tensors tensors) {
 Result check_value(const char* op, Names names, Tensors tensors) {
   for (size_t i = 0; i < tensors.size(); ++i) {
     check_tensor(op, {*tensors[i], names[i]}, kFloats + kBool + kIntegers);
-    check_same_device(op, {*tensors[i], names[i]}, {*tensors[0], names[0]});
+    if (i > 0) check_same_device(op, {*tensors[i], names[i]}, {*tensors[0], names[0]});
   }
   const c10::ScalarType dtype = result_dtype(tensors);
   if (tensors.size() == 1) return {*tensors[0], dtype};

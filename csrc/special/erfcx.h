@@ -42,7 +42,7 @@ struct Erfcx : Function {
   static LANES V value(const V& x) {
     const V z = max(abs(x), kNegligible<V>), u = squeezed(z);
     const V falling = 0.5f / fma(z, kHalfRootPi<V>, polynomial<ErfcxBend>(u) * u + 0.5f);
-    if (ALL_LANES(x > 0)) return falling;
+    if (ALL_LANES(!(x < 0))) return falling;
 
     constexpr float kOverflows = kIsDouble<V> ? 27 : 10;
     const Exponential<V> e = exponential_of_square(min(z, kOverflows), 1);
@@ -54,7 +54,7 @@ struct Erfcx : Function {
   static LANES V gradient(By<0>, const V& grad, const V& x) {
     const V z = max(abs(x), kNegligible<V>), inverse = 2 / (z + 0.75f);
     const V falling = grad * (inverse * polynomial<ErfcxSlope>(squeezed(z))) * inverse;
-    if (ALL_LANES(x > 0)) return falling;
+    if (ALL_LANES(!(x < 0))) return falling;
 
     constexpr float kOverflowsForAnyGrad = kIsDouble<V> ? 38.5f : 14.5f;
     const V near = min(z, kOverflowsForAnyGrad);

@@ -8,6 +8,13 @@
 
 namespace torch_ascend_ops::special {
 
+// An output that is masked out of the loss must not turn a gradient into NaN.
+template <typename V>
+LANES V unless_zero(const V& grad, const V& gradient) {
+  if (ALL_LANES(!(grad == 0))) return gradient;
+  return select(grad == 0, grad, gradient);
+}
+
 // `n` is ignored unless F takes an int.
 template <typename F, int Formula, typename V, typename... Rest>
 LANES V apply([[maybe_unused]] int32_t n, const V& first, const Rest&... rest) {
@@ -16,9 +23,9 @@ LANES V apply([[maybe_unused]] int32_t n, const V& first, const Rest&... rest) {
   } else if constexpr (Formula == kValue) {
     return F::value(first, rest...);
   } else if constexpr (Listed<F>::kHasInt) {
-    return select(first == 0, first, F::gradient(By<Formula>(), first, n, rest...));
+    return unless_zero(first, F::gradient(By<Formula>(), first, n, rest...));
   } else {
-    return select(first == 0, first, F::gradient(By<Formula>(), first, rest...));
+    return unless_zero(first, F::gradient(By<Formula>(), first, rest...));
   }
 }
 

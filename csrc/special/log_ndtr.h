@@ -16,15 +16,20 @@ struct LogNdtr : Function {
   using GradientKeeps = InRegisters<NdtrBend, Expm1>;
 
   template <typename V>
+  static LANES V below_zero(const V& x, const V& divisor) {
+    const V low = min(x, -kNegligible<V>);
+    return fma(low * -0.5f, low, -log(divisor));
+  }
+
+  template <typename V>
   static LANES V value(const V& x) {
     const V z = clamp(abs(x), kNegligible<V>, kScale), divisor = tail_divisor(z);
-    const V low = min(x, -kNegligible<V>);
-    const V below = fma(low * -0.5f, low, -log(divisor));
-    if (ALL_LANES(x < 0)) return below;
+    if (ALL_LANES(x < 0)) return below_zero(x, divisor);
 
     const V mass = tail_mass(z, divisor);
-    const V ratio = max(mass, kNegligible<V>) * polynomial<Log1p>(mass);
-    return select(x < 0, below, -fma(ratio, mass, mass));
+    const V above = -fma(max(mass, kNegligible<V>) * polynomial<Log1p>(mass), mass, mass);
+    if (ALL_LANES(!(x < 0))) return above;
+    return select(x < 0, below_zero(x, divisor), above);
   }
 
   // The density over ndtr(x).

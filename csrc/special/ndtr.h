@@ -33,7 +33,9 @@ template <typename V>
 LANES V tail_mass(const V& z, const V& divisor) {
   constexpr float kUnderflows = kIsDouble<V> ? 38.7f : 15;
   const Exponential<V> e = exponential_of_square(min(z, kUnderflows), -0.5f);
-  return e.mantissa() / divisor * power_of_two(e.k + kScaleBits) * (1 / kScale);
+  // Multiplying by 0 is quick, whereas a product that underflows is slow.
+  const V power = select(z > kUnderflows, 0, power_of_two(e.k + kScaleBits));
+  return e.mantissa() / divisor * power * (1 / kScale);
 }
 
 // grad times the density at z. It underflows only where the true product does.
@@ -41,7 +43,7 @@ template <typename V>
 LANES V times_density(const V& grad, const V& z) {
   constexpr float kUnderflowsForAnyGrad = kIsDouble<V> ? 55 : 20;
   const Exponential<V> e = exponential_of_square(min(z, kUnderflowsForAnyGrad), -0.5f);
-  return scale(grad * (e.mantissa() * kPeakDensity<V>), e.k);
+  return scale(grad * select(z > kUnderflowsForAnyGrad, 0, e.mantissa() * kPeakDensity<V>), e.k);
 }
 
 struct Ndtr : Function {

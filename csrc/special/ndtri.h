@@ -117,7 +117,7 @@ struct Ndtri : Function {
   static LANES V value(const V& p) {
     const V variance = variance_of(p);
     // Stock torch answers these at once, and a masked tensor may hold little else.
-    if (ALL_LANES(!(variance > 0))) {
+    if (!ALL_LANES(variance > kCentreVariance<V>) && ALL_LANES(!(variance > 0))) {
       return with_sign_of(select(variance == 0, kInfinity<V>, abs(p) + kNaN<V>), p - 0.5f);
     }
     return quantile(variance, difference(p, 0.5f));

@@ -29,15 +29,14 @@ constexpr int64_t kElementsPerThread = 8192;
 void fill_with(void (*evaluate)(const Run&), const at::Tensor& out, const Operands& operands) {
   const auto order = memory_order(out);
   const auto dtype = out.scalar_type();
-  c10::SmallVector<at::Tensor, kMostInputs> inputs;
+  c10::SmallVector<at::Tensor, kMostInputs> changed;
   c10::SmallVector<BlockReader, kMostInputs> readers;
-  for (const at::Tensor* tensor : operands.tensors) {
-    at::Tensor input = *tensor;
-    if (input.scalar_type() != dtype) {
-      input = operands.tensors.size() == 1 ? out.copy_(input) : input.to(dtype);
+  for (const at::Tensor* input : operands.tensors) {
+    if (input->scalar_type() != dtype || input->sizes() != out.sizes()) {
+      const bool is_only = operands.tensors.size() == 1;
+      input = &changed.emplace_back(is_only ? out.copy_(*input) : input->to(dtype).expand_as(out));
     }
-    if (input.sizes() != out.sizes()) input = input.expand(out.sizes());
-    readers.emplace_back(inputs.emplace_back(std::move(input)), order);
+    readers.emplace_back(*input, order);
   }
   fill_blocks(out, readers, kElementsPerThread, out.element_size(), /*any_length=*/true,
               [&](void* to, const Tile& tile) {
