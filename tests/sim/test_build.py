@@ -82,7 +82,7 @@ def test_bisheng_is_called_as_in_the_vendors_examples(source):
     *compiles, link = (ast.literal_eval(line) for line in output.splitlines() if line[:1] == "[")
     assert {"-shared", "-fPIC", "--npu-arch=dav-3510"} <= set(link)
     for command in compiles:
-        has_kernels = command[command.index("-c") + 1].startswith("csrc/ops/")
+        has_kernels = command[command.index("-c") + 1] != "csrc/ascend/aclnn.cpp"
         assert ("asc" in command) == ("--npu-arch=dav-3510" in command) == has_kernels
     assert {"asc" in command for command in compiles} == {False, True}
 

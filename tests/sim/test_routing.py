@@ -8,6 +8,7 @@ from calls import BY_NAME
 from support import ROOT, run_python
 
 from torch_ascend_ops import _selftest
+from torch_ascend_ops._cases import Check, Operator
 
 pytestmark = pytest.mark.sim
 
@@ -112,11 +113,11 @@ def test_the_selftest_reports_a_wrong_kernel(monkeypatch, capsys):
     def wrong_on_the_npu(x):
         return x + (x.device.type == "npu")
 
-    cases = [
-        ("right", torch.neg, [torch.ones(3)], 0),
-        ("wrong", wrong_on_the_npu, [torch.ones(3)], 6),
+    checks = [
+        Check("right", torch.neg, [torch.ones(3)]),
+        Check("wrong", wrong_on_the_npu, [torch.ones(3)], 6),
     ]
-    monkeypatch.setattr(_selftest, "_cases", lambda: cases)
+    monkeypatch.setattr(_selftest, "OPERATORS", {"made up": Operator(None, lambda: checks)})
     monkeypatch.setenv("TORCH_ASCEND_OPS_STRICT", "0")
     assert not _selftest.selftest(torch.device("npu"))
     assert "1 passed, 1 failed" in capsys.readouterr().out
