@@ -1,11 +1,13 @@
 """What is particular to ndtr, log_ndtr and erfcx."""
 
+import doctest
 import math
 
 import pytest
+import scipy.stats
 import torch
 from accuracy import precise
-from support import FLOATS, assert_identical, check_derivatives, falls_back, gradient
+from support import FLOATS, ROOT, assert_identical, check_derivatives, falls_back, gradient
 
 import torch_ascend_ops as ops
 
@@ -78,3 +80,15 @@ def test_third_derivatives_where_the_formulas_change(op):
     x = torch.tensor(points, dtype=torch.float64, requires_grad=True)
     backward = getattr(torch.ops.torch_ascend_ops, f"_{op.__name__}_backward")
     check_derivatives(backward, (torch.ones_like(x, requires_grad=True), x), atol=1e-7, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("low", "high"), [(1000, 1001), (-1001, -1000), (-1, 2), (8, inf)])
+def test_the_recipe_for_a_truncated_normal(device, low, high):
+    examples = doctest.DocTestParser().get_examples((ROOT / "docs/models.md").read_text())
+    names = {"torch": torch, "ops": ops}
+    exec(next(e.source for e in examples if e.source.startswith("def truncated_normal")), names)
+    uniform = (torch.arange(1024, device=device) + 0.5) / 1024
+    limits = torch.tensor([low, high], dtype=torch.float32, device=device)
+    found = names["truncated_normal"](*limits, uniform).sort().values.cpu().double()
+    expected = torch.from_numpy(scipy.stats.truncnorm.ppf(uniform.cpu().double(), low, high))
+    torch.testing.assert_close(found, expected, rtol=3e-7, atol=2e-6)

@@ -37,7 +37,7 @@ void transpose_square(Word* out, int64_t pitch, const Word* from, int64_t across
   for (int i = 0; i < Side; ++i) std::memcpy(out + i * pitch, &rows[i], 16);
 }
 
-// Needs at least a square. The last ones overlap those before them.
+// Goes square by square, so needs at least one. The last squares overlap those before them.
 template <typename Word, int Side = 16 / sizeof(Word)>
 [[gnu::flatten]] void transpose(Word* out, const Strided from) {
   for (int64_t c = 0; c < from.columns; c += Side) {

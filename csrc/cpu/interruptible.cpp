@@ -49,7 +49,8 @@ void interruptible_for(int64_t count, int64_t grain,
         return !stopped.load(std::memory_order_relaxed);
       });
     }
-    // Only the caller can check, and the others may have far to go.
+    // Only the calling thread can check for an interrupt, so it goes on checking until the others
+    // have finished.
     for (; is_caller && last_check != start && running > 0; std::this_thread::sleep_for(kNap)) {
       check_if_due();
     }

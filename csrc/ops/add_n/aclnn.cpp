@@ -13,7 +13,8 @@ namespace {
 template <typename Types>
 Plan plan_sum(const Chip& chip, const Tensor& out, uint64_t input_size,
               const std::vector<Addresses>& batches, uint64_t inputs) {
-  // A sum takes at least four bytes.
+  // Each element needs room in both queues, and for its running sum, which is float32 for half
+  // types.
   const uint64_t ub_bytes =
       kBuffers * (input_size + out.element_size) + std::max<uint64_t>(out.element_size, 4);
   const Tiles tiles = make_tiles(chip, out.count, ub_bytes);

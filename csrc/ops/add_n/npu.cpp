@@ -64,7 +64,8 @@ int64_t count_copies(at::TensorList tensors, const at::Tensor& model) {
   return std::ranges::count_if(tensors, [&](auto& tensor) { return needs_copy(tensor, model); });
 }
 
-// That of the result, unless another spares more copies than the one that it costs.
+// The tensor whose layout to sum in. That is the result, unless another layout saves more copies of
+// inputs than the one copy of the sum that it costs.
 const at::Tensor& best_layout(const at::Tensor& out, at::TensorList tensors) {
   const auto other = std::ranges::find_if(tensors, [&](auto& tensor) {
     return tensor.is_non_overlapping_and_dense() && !have_same_layout(tensor, out);

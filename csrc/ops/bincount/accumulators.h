@@ -110,8 +110,9 @@ class InDoubles {
   std::vector<double> sums_;
 };
 
-// A double for each place that an id names. Until the end, the result holds its number, from 1.
-// Word is an unsigned integer as wide as an element.
+// Keeps a list with a double for each place that an id names. Until the end, that element of the
+// result holds the position of its double in the list, counted from 1. Word is an unsigned integer
+// as wide as an element.
 template <typename Word>
 class InListedDoubles {
   using Number [[gnu::may_alias]] = Word;
@@ -170,8 +171,9 @@ class InListedDoubles {
   size_t listed_;
 };
 
-// For float32. Most places get one id at most, whose weight is then the sum. Only the ids that come
-// to a place which is taken are listed. If many of the first ones do, it lists all from then on.
+// For float32 results with few ids. Most places get one id at most, so its weight is stored as the
+// sum. Only an id whose place is taken goes into a list of doubles. If that happens to many of the
+// first ids, all later ones are listed.
 class InFirstComeFloats {
  public:
   using Sum = double;

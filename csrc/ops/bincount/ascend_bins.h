@@ -41,7 +41,8 @@ __simt_vf__ __launch_bounds__(kThreads) inline void write_bins(__gm__ uint64_t* 
 
 constexpr uint32_t kPerThreadBytes = kThreads * sizeof(uint64_t);
 
-// Each core writes one int64. Run on those with an increment of 0, the kernel merges them.
+// Each core writes the int64 that its ids need. A second launch on those results, with an increment
+// of 0, merges them.
 __global__ __vector__ void bins_kernel(GM_ADDR out, GM_ADDR ids, Encoding encoding,
                                        uint64_t increment, uint64_t minlength,
                                        ascend::Tiles tiles) {

@@ -7,7 +7,8 @@
 
 namespace torch_ascend_ops::bincount {
 
-// A directory entry is a segment's start in its tile, above its length.
+// A directory entry has a segment's length in its low bits, and its start within the tile in the
+// rest.
 constexpr uint32_t kLengthBits = 16;
 // A job is three words: a window, a part of it, and its number of parts, or 0 to end the list.
 constexpr uint32_t kJobWords = 3;
@@ -15,7 +16,8 @@ constexpr uint32_t kJobWords = 3;
 constexpr uint32_t kStarts = kThreads, kTotals = 2 * kThreads, kCursor = 3 * kThreads;
 constexpr uint32_t kCounterWords = kCursor + ascend::kLanes<uint32_t>;
 
-// A rank is an id's group, above its place in that segment.
+// An id's rank has its group in the high bits, and its place within that group's segment in the low
+// ones.
 __simt_vf__ __launch_bounds__(kThreads) inline void rank_slots(__ubuf__ uint32_t* ranks,
                                                                __ubuf__ uint32_t* counters,
                                                                __ubuf__ uint32_t* slots,

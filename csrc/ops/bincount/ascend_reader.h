@@ -10,7 +10,7 @@ namespace torch_ascend_ops::bincount {
 using ascend::kThreads;
 using ascend::lesser;
 
-// A weight as the table takes it.
+// The type to which a weight is converted before it is added to a table.
 template <Sum S>
 using Word = typename AscendC::Std::conditional<S == kSum64, uint64_t, uint32_t>::type;
 
@@ -26,7 +26,8 @@ __simt_callee__ inline uint64_t load(__ubuf__ uint8_t* array, uint32_t i, Encodi
   return (word ^ sign) - sign;
 }
 
-// The tile starts in `column`, with `left` ids to go of the slab that starts at `first_slot`.
+// Finds the slot of each id of a tile. The first id is in `column` of the slab whose result starts
+// at `first_slot`, and that slab has `left` ids to go.
 __simt_vf__ __launch_bounds__(kThreads) inline void locate(__ubuf__ uint32_t* slots,
                                                            __ubuf__ uint8_t* ids, Encoding encoding,
                                                            uint32_t count, uint32_t first_slot,

@@ -7,12 +7,13 @@
 
 namespace torch_ascend_ops::bincount {
 
-// Floats may take two passes over the ids. The first finds the scales.
+// Float weights may take two passes over the ids. The first finds the scale of each bin, as
+// fixed_point.h defines it.
 using Pass = uint32_t;
 constexpr Pass kFindScales = 0;
 constexpr Pass kAdd = 1;
 
-// Whoever overflows the low word carries.
+// Adds 64 bits with two 32-bit atomics. The thread whose add overflows the low word carries the 1.
 __simt_callee__ inline void add_wide(__ubuf__ uint32_t* low, uint32_t pitch, uint64_t value) {
   const uint32_t before = asc_atomic_add(low, static_cast<uint32_t>(value));
   const uint32_t high = static_cast<uint32_t>((value + before) >> 32);

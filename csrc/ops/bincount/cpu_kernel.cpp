@@ -95,7 +95,8 @@ int64_t drop_outside(int64_t count, uint32_t* places, void* kept, const void* ad
     const __m256i eight = _mm256_loadu_epi32(places + i);
     const __mmask8 inside = _mm256_cmpneq_epi32_mask(eight, _mm256_set1_epi32(kOutside));
     _mm256_storeu_epi32(places + size, _mm256_maskz_compress_epi32(inside, eight));
-    // The lanes that are left over keep addends, so an array of ones stays one.
+    // Unused lanes keep their addends in place of zeros, so that a shared array of ones is not
+    // spoilt.
     const __m512i words = _mm512_loadu_si512(from + 8 * i);
     _mm512_storeu_si512(to + 8 * size, _mm512_mask_compress_epi64(words, inside, words));
     size += __builtin_popcount(inside);

@@ -12,7 +12,8 @@ namespace torch_ascend_ops::bincount {
 
 constexpr int32_t kFractionBits = 23;
 constexpr uint32_t kNotFinite = 255;
-// In a bin of that scale, the halves of the sum count the infinities of each sign. NaN is both.
+// A bin whose scale is kNotFinite holds no sum. Its low 32 bits count the weights of +inf, and its
+// high ones those of -inf. A NaN counts as one of each.
 constexpr uint64_t kOneNegativeInfinity = uint64_t{1} << 32;
 
 __simt_callee__ inline uint32_t sign_bit(Encoding encoding) {

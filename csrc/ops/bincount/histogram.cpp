@@ -14,7 +14,8 @@
 namespace torch_ascend_ops::bincount {
 namespace {
 
-// Floats are always cut into many parts, so theirs must be longer.
+// Float sums are cut into many parts even on one thread, so their parts must be longer to repay the
+// merging.
 template <typename Sum>
 constexpr int64_t kSmallestPart = std::is_floating_point_v<Sum> ? 1 << 15 : kElementsPerThread;
 
@@ -27,7 +28,7 @@ int64_t parts_per_row(const Bins& result) {
   const auto fitting = [&](int64_t ids_per_bin) -> uint64_t {
     return result.length / std::max(kSmallestPart<Sum>, ids_per_bin * result.bins);
   };
-  // The second part gains the most, so it may be shorter.
+  // Going from one part to two gains the most, so two may be shorter than more would have to be.
   const uint64_t worthwhile = std::max(fitting(4), std::min<uint64_t>(fitting(2), 2));
   const int64_t parts =
       std::min<int64_t>(at::divup(tasks, result.outer * result.inner), std::bit_floor(worthwhile));
@@ -120,7 +121,8 @@ void fill_histograms(const at::TensorBase& out, const at::TensorBase& ids,
                      const at::TensorBase& weights, std::optional<int64_t> dim) {
   if (out.numel() == 0) return;
   if (ids.numel() == 0) return void(std::memset(out.mutable_data_ptr(), 0, out.nbytes()));
-  // Not a stride: that of a dimension of size 1 is arbitrary in a caller's `out`.
+  // These come from sizes, not strides: in a caller's `out`, a dimension of size 1 may have any
+  // stride.
   const int64_t bins = out.size(dim.value_or(0));
   const int64_t inner = c10::multiply_integers(out.sizes().slice(dim.value_or(0) + 1));
   const int64_t rows = out.numel() / bins;

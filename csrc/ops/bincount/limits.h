@@ -4,7 +4,7 @@
 
 namespace torch_ascend_ops::bincount {
 
-// In the whole result.
+// The most bins that a result may have, over all its rows.
 constexpr int64_t kMaxBins = INT32_MAX;
 
 }  // namespace torch_ascend_ops::bincount

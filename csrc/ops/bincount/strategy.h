@@ -11,7 +11,8 @@ using ascend::round_up;
 constexpr uint64_t kSmallestTile = 1024;
 // A part reads at most twice this many ids, so its counts fit 32 bits.
 constexpr uint64_t kLargestPart = INT32_MAX;
-// In this time, one core does as much as a launch for merging would take.
+// One core gets through this many ids in the time of a launch, so with fewer it is not worth
+// cutting them into parts that must be merged.
 constexpr uint64_t kAtomicsPerLaunch = 8192;
 constexpr uint64_t kRegisterIdsPerLaunch = 100'000;
 
@@ -76,7 +77,8 @@ inline void split_for_atomics(Tiling& tiling, const Problem& problem, uint64_t c
       std::min({cores / windows, 2 * problem.slab_ids / problem.slab_slots, ids / kSmallestTile});
   tiling.parts =
       std::max({uint64_t{1}, ceil_div(ids, kLargestPart), ids > kAtomicsPerLaunch ? useful : 0});
-  // Cores that are left share the window: they skip an id much faster than they add it.
+  // Spare cores each take a smaller window. All read the same ids, but skipping an id is much
+  // faster than adding it.
   constexpr uint64_t kSmallestShare = 512;
   const uint64_t work = ids * planes / tiling.parts + window / 4;
   const uint64_t sharing = std::min(cores / windows / tiling.parts, work / kSmallestShare);
@@ -100,7 +102,8 @@ inline Tiling make_tiling(const ascend::Chip& chip, const Problem& problem,
   tiling.tile = tiling.groups > 0
                     ? tile_in(ub_bytes - needs.grouping_bytes, needs.grouping_id_bytes)
                     : tile_in(ub_bytes - tiling.pitch * needs.slot_bytes, needs.id_bytes);
-  // So small a table is quick to revisit after each tile, and leaves UB to spare.
+  // Floats take one pass, as in ascend_rising.h, if the table is small enough to go through after
+  // each tile.
   tiling.scales_rise = problem.weight_encoding >> kFractionBitsShift != 0 && tiling.groups == 0 &&
                        tiling.pitch <= kLargestTile;
   const uint64_t tasks = uint64_t{tiling.windows} * tiling.parts;

@@ -47,7 +47,8 @@ class Table {
   static constexpr int64_t kMostBinsToPad = 1 << 16;
   // All copies together fit the first-level cache.
   static constexpr int64_t kMostBinsToCopy = (16 << 10) / (kCopies * sizeof(Sum));
-  // A constant needs no register. The odd part keeps a bin's copies in different cache sets.
+  // The distance between copies is a constant, which saves a register. The extra 80 puts a bin's
+  // copies in different cache sets.
   static constexpr int64_t kCopyStride = kMostBinsToCopy + 80;
 
   template <int64_t Stride, typename Word, typename Weight>

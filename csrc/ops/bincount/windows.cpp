@@ -18,7 +18,8 @@ struct Cut {
   int64_t slabs, bins, columns;
 };
 
-// Then zeroing is most of the work, and must run along memory, not down narrow strips.
+// With so many more bins than ids, zeroing is most of the work. It must then run along memory, not
+// down narrow strips.
 bool is_mostly_zeros(const Bins& result) {
   return result.bins > 8 * result.length;
 }
@@ -160,7 +161,8 @@ void fill_with(const Bins& result, const Rows& source, const Cut& cut, Arguments
 }
 
 void fill_and_round(const Bins& result, const Rows& source, Cut cut) {
-  // Rounding a place costs about a sixth as much as listing an id, while the doubles are cached.
+  // Choose between a double for every bin and a list of only the bins that ids name. While the
+  // doubles fit the cache, six of them cost about as much as one entry of the list.
   const int64_t places_per_id = cut.places() <= 1 << 18 ? 6 : 1;
   const bool is_sparse = result.bins > places_per_id * result.length;
   if (is_sparse && result.dtype == c10::kFloat) {

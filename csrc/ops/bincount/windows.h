@@ -6,7 +6,7 @@
 
 namespace torch_ascend_ops::bincount {
 
-// From so many columns, a line whose ids are all the same is added at once.
+// With at least this many columns, a line of ids that are all the same is added as a vector.
 constexpr int64_t kWideLine = 4;
 
 // `source` reads as [outer, length, inner]. Each bin adds its weights in that order.

@@ -57,11 +57,11 @@ Plan plan_distances(const Chip& chip, const Codes& codes, const Tensor& out) {
           }};
 }
 
-// Sets the block and the tile, too.
+// Cuts the database into parts, and sets the block and the tile of `tiling` to match.
 Search cut_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_index) {
   // A block of at least this many queries reads 256-bit codes at under 2 bytes a pair.
   constexpr uint64_t kSmallestBlock = 20;
-  // Words to compare, in the time that a launch for merging would take.
+  // A part with fewer words to compare than this would not repay the launch that merges the parts.
   constexpr uint64_t kSmallestPart = 1 << 16;
 
   Search search{};
@@ -69,7 +69,8 @@ Search cut_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_i
   search.index_bits = __builtin_clz(8 * tiling.bytes | 8);
   search.run = std::min(k, kLongestRun);
   const uint64_t row_words = 2 * round_up(search.run, kCodesPerRegister) + kLeadingZeros;
-  // The last buffer has a register to spare.
+  // Leaves one register of UB, since stores of whole registers may run past the end of the last
+  // buffer.
   const Chip rest{chip.cores, chip.ub_bytes - kRegisterBytes};
   tiling.block = even_block(tiling.rows, search.run <= 64 && tiling.chunk <= 64 ? 64 : 24);
   fit_tile(tiling, rest, sizeof(uint32_t), row_words * sizeof(uint32_t));

@@ -8,7 +8,8 @@
 
 namespace torch_ascend_ops::hamming {
 
-// Before each query's nearest keys comes a block of zeros, for the first to be above.
+// Each pick looks for the least key above the one before it. So that the first needs no special
+// case, a block of zeros comes before each query's nearest keys.
 constexpr uint32_t kLeadingZeros = ascend::kBlockBytes / sizeof(uint32_t);
 
 // A row of `candidates` is `kept` registers for the nearest so far, and then the tile's distances.

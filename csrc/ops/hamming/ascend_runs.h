@@ -21,7 +21,7 @@ struct Share {
   uint32_t begin, end;
 };
 
-// With no runs to go to, a key is part of the result.
+// Writes a key to `runs`, or if that is null, splits it into a distance and an index of the result.
 __simt_callee__ inline void write_key(__gm__ uint64_t* runs, __gm__ int32_t* distances,
                                       __gm__ int64_t* indices, uint64_t place, uint64_t key,
                                       uint32_t index_bits) {

@@ -41,7 +41,7 @@ class Pieces {
 // Searches in pieces, so that scratch memory does not grow with the number of codes.
 void fill_nearest(const TwoTensors& out, const at::Tensor& queries, const at::Tensor& database,
                   c10::SymInt) {
-  // In the workspace of a call, at 16 bytes each.
+  // The most keys that one launch may keep in its workspace, where each takes 16 bytes.
   constexpr int64_t kMostKeys = 1 << 20;
   const auto& [distances, indices] = out;
   const int64_t k = indices.size(1), rows = database.size(0);

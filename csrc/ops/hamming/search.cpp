@@ -99,7 +99,7 @@ class Search {
       if (!ahead.scan(queries, first, end - first)) return false;
     }
     for (int64_t query = 0; query < queries.count; ++query) {
-      // An earlier code at that very distance still wins.
+      // One more than the distance found ahead, because an earlier code would win a tie with it.
       lists_[query].limit = std::min(lists_[query].limit, chooser_.keep(ahead.list(query)) + 1);
     }
     return true;

@@ -60,7 +60,7 @@ __simt_vf__ __launch_bounds__(kThreads) inline void pack_ragged(__gm__ uint8_t* 
   }
 }
 
-// The tiles are of the result.
+// `tiles` cuts up the bytes of the result, not the bools.
 __global__ __vector__ void ragged_kernel(GM_ADDR out, GM_ADDR bools, uint64_t length,
                                          ascend::Tiles tiles) {
   AscendC::TPipe pipe;
