@@ -13,8 +13,9 @@ MARKED = [0, 2**31 - 1, 2**31, LENGTH - 1]
 
 
 @pytest.fixture(autouse=True)
-def _free_device_memory():
-    if hasattr(torch, "npu"):
+def _free_device_memory(request):
+    yield
+    if request.node.get_closest_marker("npu"):
         torch.npu.empty_cache()  # The simulator's is the host's.
 
 
