@@ -1,4 +1,4 @@
-"""More than 2^31 elements. These need about 13 GB of memory."""
+"""More than 2^31 elements. These need about 13 GB of memory, and more on the simulator."""
 
 import pytest
 import scipy.special
