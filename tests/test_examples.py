@@ -41,6 +41,7 @@ def test_mixture_of_experts_with_inductor(tmp_path):
     assert_experts_learn_and_even_out(train("mixture_of_experts", tmp_path, "--device=cpu"))
 
 
+@pytest.mark.slow
 def test_mixture_of_experts_on_two_ranks():
     script = EXAMPLES / "mixture_of_experts.py"
     assert_experts_learn_and_even_out(torchrun(script, "--device=cpu", "--backend=aot_eager"))

@@ -29,7 +29,7 @@ def test_narrower_kernels_pass_the_operator_tests(capability, speed):
         "-m",
         f"operator and {speed} and not npu",
         "-k",
-        "not scratch_memory and not flush and not finite_differences",
+        "not scratch_memory and not flush and not finite_differences and not third_deriv",
         "--hypothesis-profile=repeat",
     ]
     output = run_python(

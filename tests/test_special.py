@@ -59,7 +59,13 @@ def test_float32_accuracy(device, name):
 
 
 @pytest.mark.sim
-@pytest.mark.parametrize("pushes", list(itertools.product([-1, 1], repeat=3)), ids=str)
+@pytest.mark.parametrize(
+    "pushes",
+    [
+        pytest.param(pushes, marks=[pytest.mark.slow] * (len(set(pushes)) > 1), id=str(pushes))
+        for pushes in itertools.product([-1, 1], repeat=3)
+    ],
+)
 def test_accuracy_when_ln_sqrt_and_div_are_an_ulp_out(sim, name, pushes):
     settings = ["push_ln", "push_sqrt", "push_div"]
     try:
