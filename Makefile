@@ -19,14 +19,14 @@ test: build $(VENV)/.group-test
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n 2 --dist worksteal -m 'not slow and not npu'
 	$(BIN)/python tests/run_on_npu.py
 
-test-slow: build $(VENV)/.group-test
+test-slow: build $(VENV)/.group-test $(VENV)/.xgrammar
 	$(BIN)/pytest -s -m 'slow and not npu'
 	$(BIN)/python tests/run_on_npu.py --slow -s
 
 sanitize: $(VENV)/.group-build $(VENV)/.group-test
 	tools/sanitize.sh
 
-bench: build
+bench: build $(VENV)/.xgrammar
 	$(PIP) install --quiet --no-build-isolation --editable '.[bench]'
 	$(BIN)/python benchmarks/cpu.py
 	$(BIN)/python benchmarks/scaling.py
@@ -47,6 +47,10 @@ build: $(VENV)/.built
 $(VENV)/.built: $(VENV)/.group-build setup.py tools/extensions.py $(filter csrc/%,$(CXX_FILES))
 	@echo 'Compiling. The first time takes a few minutes.'
 	$(PIP) install --quiet --no-build-isolation --editable .
+	touch $@
+
+$(VENV)/.xgrammar: $(VENV)/.group-clients
+	$(PIP) install --quiet --no-deps xgrammar
 	touch $@
 
 .PRECIOUS: $(VENV)/.group-%

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.special
 import torch
-from libraries import faiss, jax, tf
+from libraries import jax, tf
 from torch import Tensor
 
 import torch_ascend_ops as ops
@@ -24,6 +24,7 @@ class Case:
     peers: dict[str, Callable[..., Any]]
     tolerance: float = 0  # Relative and absolute. Peers are often the less accurate side.
     has_limit: bool = True
+    limit: Callable[[], Any] | None = None  # In place of a plain pass.
 
 
 # A name, and a function that makes the case: all the inputs together would not fit in memory.
@@ -154,65 +155,6 @@ def special_functions() -> Cases:
         "ndtri_exp float32, -1e-6 to -1e6",
         lambda: special("ndtri_exp", -(1e6 ** (2 * torch.rand(N) - 1))),
     )
-
-
-def pack_bits(rows: int, length: int) -> Case:
-    places = 128 >> torch.arange(8, dtype=torch.uint8)
-
-    def stock(bools: Tensor) -> Tensor:
-        padded = torch.nn.functional.pad(bools, (0, -length % 8)) if length % 8 else bools
-        return (padded.view(rows, -1, 8) * places).sum(2, dtype=torch.uint8)
-
-    peers = {
-        "torch": stock,
-        "NumPy": partial(np.packbits, axis=-1),
-        "JAX": partial(jax.numpy.packbits, axis=-1),
-    }
-    return Case([torch.rand(rows, length) < 0.5], ops.pack_bits, peers, has_limit=length % 8 == 0)
-
-
-def random_codes(bits: int, *counts: int) -> list[Tensor]:
-    return [torch.randint(256, (count, bits // 8), dtype=torch.uint8) for count in counts]
-
-
-def hamming_distance(queries: int, rows: int, bits: int) -> Case:
-    def by_faiss(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        out = np.empty((queries, rows), np.int32)
-        pointer = faiss.swig_ptr
-        faiss.hammings(pointer(a), pointer(b), queries, rows, bits // 8, pointer(out))
-        return out
-
-    def by_xor(library: Any, a: Any, b: Any) -> Any:
-        differing = a.view("uint64")[:, None] ^ b.view("uint64")
-        return library.bitwise_count(differing).sum(2, dtype="int32")
-
-    peers = {"NumPy": partial(by_xor, np), "JAX": partial(by_xor, jax.numpy), "faiss": by_faiss}
-    return Case(random_codes(bits, queries, rows), ops.hamming_distance, peers, has_limit=False)
-
-
-def hamming_topk(queries: int, rows: int, bits: int, k: int = 10) -> Case:
-    """Only the distances are compared, as faiss has no rule for ties."""
-    codes, database = random_codes(bits, queries, rows)
-    index = faiss.IndexBinaryFlat(bits)
-    index.add(database.numpy())
-    peers = {"faiss": lambda codes: index.search(codes, k)[0]}
-    return Case([codes], lambda x: ops.hamming_topk(x, database, k)[0], peers, has_limit=False)
-
-
-def companions() -> Cases:
-    """The operators that torch lacks, against the libraries that have them."""
-    yield "pack_bits 4,096 x 1,024", partial(pack_bits, 4096, 1024)
-    yield "pack_bits 40,000 x 100", partial(pack_bits, 40_000, 100)
-    yield "hamming_distance 256 x 4,096, 256 bits", partial(hamming_distance, 256, 4096, 256)
-    for queries, codes, bits, k in [
-        (256, 100_000, 1024, 10),
-        (1, 500_000, 256, 10),
-        (4, 100_000, 768, 10),
-        (1000, 100_000, 64, 10),
-        (32, 100_000, 256, 1000),
-    ]:
-        name = f"hamming_topk {queries:,} x {codes:,}, {bits:,} bits, k = {k:,}"
-        yield name, partial(hamming_topk, queries, codes, bits, k)
 
 
 def rows(shape: tuple[int, int], bins: int, dim: int) -> Case:

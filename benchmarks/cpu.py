@@ -8,6 +8,7 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
+import bit_cases
 import cases
 import libraries
 import numpy as np
@@ -31,7 +32,7 @@ def measure(name: str, case: cases.Case) -> Times:
         tolerance = case.tolerance
         np.testing.assert_allclose(ours, theirs, tolerance, tolerance, err_msg=f"{name}: {library}")
     if case.has_limit:
-        calls["Limit"] = plain_pass(case.inputs, result)
+        calls["Limit"] = case.limit or plain_pass(case.inputs, result)
     return microseconds(calls)
 
 
@@ -68,11 +69,12 @@ def main() -> None:
     libraries.set_threads(args.threads)
     torch.manual_seed(0)
 
-    names = ["torch", "numpy", "scipy", "jax", "tensorflow-cpu", "faiss-cpu"]
+    names = ["torch", "numpy", "scipy", "jax", "tensorflow-cpu", "faiss-cpu", "xgrammar"]
     report = ", ".join(f"{name} {version(name)}" for name in names)
     report += f"; {extension.instruction_set()}, {args.threads} threads; microseconds\n"
     everything: dict[str, Times] = {}
-    for suite in cases.headline, cases.special_functions, cases.companions, cases.corners:
+    bits = bit_cases.binary_codes, bit_cases.filters, bit_cases.token_masks
+    for suite in cases.headline, cases.special_functions, *bits, cases.corners:
         results = {}
         for name, make in suite():
             if re.search(args.only, name):

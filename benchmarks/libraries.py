@@ -13,6 +13,7 @@ os.environ["TF_CPP_MIN_LOG_LEVEL"] = "2"
 import faiss
 import jax
 import tensorflow as tf
+import xgrammar as xgrammar
 
 jax.config.update("jax_enable_x64", True)
 

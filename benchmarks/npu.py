@@ -37,6 +37,25 @@ def elementwise_cases(length: int) -> Iterator[Case]:
     for width in 1024, 100:
         bools = (torch.rand(8 * length // width, width) < 0.5).npu()
         yield f"pack_bits {len(bools):,} x {width:,}", partial(ops.pack_bits, bools), None
+    floats = torch.randn(2 * length // 1024, 1024).npu()
+    yield (
+        f"pack_bits {len(floats):,} x 1,024 float32",
+        partial(ops.pack_bits, floats, threshold=0),
+        None,
+    )
+    for count in 1024, 100:
+        codes = torch.randint(256, (8 * length // count, -(-count // 8)), dtype=torch.uint8).npu()
+        yield (
+            f"unpack_bits {len(codes):,} x {count:,}",
+            partial(ops.unpack_bits, codes, count),
+            None,
+        )
+    rows = max(length >> 17, 1)
+    bitmask = torch.randint(2**31, (rows, 4748), dtype=torch.int32).npu()
+    for dtype in torch.float32, torch.bfloat16:
+        mask = partial(ops.apply_bitmask, torch.randn(rows, 151_936).to(dtype).npu(), bitmask)
+        yield f"apply_bitmask {rows} x 151,936 {dtype}", mask, None
+    yield "The same, with every row listed", partial(mask, rows=torch.arange(rows).npu()), None
 
 
 def hamming_cases(length: int) -> Iterator[Case]:
@@ -45,6 +64,8 @@ def hamming_cases(length: int) -> Iterator[Case]:
         shape = f"{queries} x {rows:,}"
         yield f"hamming_distance {shape}", partial(ops.hamming_distance, a, b), None
         yield f"hamming_topk {shape}, k = 10", partial(ops.hamming_topk, a, b, 10), None
+        mask = (torch.rand(rows) < 0.5).npu()
+        yield "The same, with a mask", partial(ops.hamming_topk, a, b, 10, mask=mask), None
     a, b = b[:32], b[: length // 64]
     yield f"hamming_topk 32 x {len(b):,}, k = 1,000", partial(ops.hamming_topk, a, b, 1000), None
 

@@ -148,8 +148,51 @@ def bincount_along(draw: Draw) -> Case:
 
 
 def pack_bits(draw: Draw) -> Case:
-    bools = draw.layout(torch.rand(draw.shape(2**23)) < 0.5)
-    return partial(ops.pack_bits, bools), by_numpy(partial(np.packbits, axis=-1), bools), 0
+    dtype, order = draw.one([torch.bool] * 4 + FLOATS), draw.one(["big", "little"])
+    x, pack = torch.randn(draw.shape(2**23)), partial(np.packbits, axis=-1, bitorder=order)
+    if dtype == torch.bool:
+        bools = draw.layout(x > 0)
+        return partial(ops.pack_bits, bools, bitorder=order), by_numpy(pack, bools), 0
+    x = draw.layout(x.to(dtype))
+    ours = partial(ops.pack_bits, x, threshold=0, bitorder=order)
+    return (
+        ours,
+        by_numpy(lambda x: pack(x > 0), x) if x.itemsize > 2 else lambda: by_numpy(pack, x > 0)(),
+        0,
+    )
+
+
+def unpack_bits(draw: Draw) -> Case:
+    octets = draw.layout(torch.randint(256, draw.shape(2**20), dtype=torch.uint8))
+    bits, order = 8 * octets.shape[1], draw.one(["big", "little"])
+    count = draw.one([bits, bits, bits - 3, bits // 8], "count {}")
+    stock = by_numpy(partial(np.unpackbits, axis=-1, count=count, bitorder=order), octets)
+    return partial(ops.unpack_bits, octets, count, bitorder=order), stock, 0
+
+
+def apply_bitmask(draw: Draw) -> Case:
+    count, length = draw.shape(2**22)
+    logits = draw.layout(torch.randn(count, length).to(draw.one(FLOATS)))
+    allowed = torch.rand(count, length) < draw.one([0.001, 0.5, 0.999], "{} allowed")
+    bitmask = draw.layout(ops.pack_bits(allowed, bitorder="little", dtype=torch.int32))
+    rows = (
+        torch.randperm(count)[: count // 2 + 1]
+        if draw.one(["all rows"] * 2 + ["rows"]) == "rows"
+        else None
+    )
+    in_place = 0 not in logits.stride() and draw.one(["in place", "new"]) == "in place"
+    places = torch.arange(min(length, 32), dtype=torch.int32)
+
+    def stock() -> Tensor:
+        mask = bitmask if rows is None else bitmask[rows]
+        forbidden = (mask[..., None] >> places & 1).flatten(1)[:, :length] == 0
+        out = logits if in_place else logits.clone()
+        if rows is None:
+            return out.masked_fill_(forbidden, -math.inf)
+        return out.index_put_((rows,), out[rows].masked_fill_(forbidden, -math.inf))
+
+    ours = partial(ops.apply_bitmask, logits, bitmask, rows=rows, out=logits if in_place else None)
+    return ours, stock, 0
 
 
 def codes(draw: Draw) -> tuple[Tensor, Tensor]:
@@ -189,10 +232,25 @@ def hamming_topk(draw: Draw) -> Case:
     return lambda: ops.hamming_topk(a, b, k)[1], by_numpy(stock, a, b), 0
 
 
+def filtered_topk(draw: Draw) -> Case:
+    a, b = codes(draw)
+    k, share = draw.size(len(b), "k = {}"), draw.one([0, 0.01, 0.1, 0.5, 0.99], "{} kept")
+    is_shared = draw.one(["shared", "for each query"]) == "shared"
+    mask = draw.layout(torch.rand(1 if is_shared else len(a), len(b)) < share)
+
+    def stock(a: np.ndarray, b: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        every = np.where(mask, stock_distances(a, b).astype(np.uint16), 65535)
+        order = every.argmin(1)[:, None] if k == 1 else every.argsort(1, kind="stable")[:, :k]
+        return np.where(np.take_along_axis(every, order, 1) < 65535, order, -1)
+
+    ours = partial(ops.hamming_topk, a, b, k, mask=mask[0] if is_shared else mask)
+    return lambda: ours()[1], by_numpy(stock, a, b, mask), 0
+
+
 OPERATORS = {
     make.__name__: make
     for make in [
         *(population_count, add_n, bincount, bincount_along),
-        *(pack_bits, hamming_distance, hamming_topk),
+        *(pack_bits, unpack_bits, apply_bitmask, hamming_distance, hamming_topk, filtered_topk),
     ]
 } | {name: partial(special, name) for name in SPECIAL}

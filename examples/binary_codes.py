@@ -8,18 +8,30 @@ from tqdm import trange
 
 import torch_ascend_ops as ops
 
-BITS, NEIGHBOURS, DATABASE_ROWS, BATCH = 128, 10, 1500, 256
+BITS, NEIGHBOURS, SHORTLIST, DATABASE_ROWS, BATCH = 128, 10, 40, 1500, 256
 
 
-def nearest_codes(queries: Tensor, database: Tensor) -> Tensor:
-    return ops.hamming_topk(ops.pack_bits(queries), ops.pack_bits(database), NEIGHBOURS)[1]
+def search(queries: Tensor, database: Tensor, alive: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the nearest living rows by their codes, and the best of a shortlist, rescored."""
+    codes = ops.pack_bits(database, threshold=0)
+    _, shortlist = ops.hamming_topk(
+        ops.pack_bits(queries, threshold=0), codes, SHORTLIST, mask=alive
+    )
+    signs = 2.0 * ops.unpack_bits(codes[shortlist], BITS) - 1
+    best = (signs @ queries[:, :, None])[..., 0].topk(NEIGHBOURS).indices
+    return shortlist[:, :NEIGHBOURS], shortlist.gather(1, best)
 
 
-def recall(encoder: nn.Module, queries: Tensor, database: Tensor) -> float:
-    """Return the share of float search's nearest neighbours that the codes find too."""
-    exact = torch.cdist(queries, database).topk(NEIGHBOURS, largest=False).indices
-    found = nearest_codes(encoder(queries) > 0, encoder(database) > 0)
-    return (exact[:, :, None] == found[:, None]).any(dim=2).float().mean().item()
+def recall(encoder: nn.Module, queries: Tensor, database: Tensor) -> str:
+    """The share of float search's neighbours that the codes find, with every tenth row deleted."""
+    alive = torch.arange(len(database), device=database.device) % 10 > 0
+    distances = torch.cdist(queries, database).masked_fill(~alive, torch.inf)
+    exact = distances.topk(NEIGHBOURS, largest=False).indices
+    plain, rescored = (
+        (exact[:, :, None] == found[:, None]).any(dim=2).float().mean().item()
+        for found in search(encoder(queries), encoder(database), alive)
+    )
+    return f"{plain:.3f}, and {rescored:.3f} after rescoring"
 
 
 def main() -> None:
@@ -30,7 +42,7 @@ def main() -> None:
     database, queries = images.to(args.device).split(DATABASE_ROWS)
 
     encoder = nn.Linear(64, BITS).to(args.device)
-    print(f"Recall of random codes: {recall(encoder, queries, database):.3f}")
+    print(f"Recall of random codes: {recall(encoder, queries, database)}")
     optimiser = torch.optim.Adam(encoder.parameters(), lr=0.01)
     history = []
     for step in trange(args.steps):
@@ -45,7 +57,7 @@ def main() -> None:
         optimiser.step()
         history.append(loss.detach())
 
-    print(f"Recall of learned codes: {recall(encoder, queries, database):.3f}")
+    print(f"Recall of learned codes: {recall(encoder, queries, database)}")
     if args.plot:
         save_plot(args.plot, "loss", {"training": torch.stack(history).tolist()})
 

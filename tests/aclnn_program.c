@@ -5,6 +5,7 @@
 
 #include "acl/acl.h"
 #include "ops/add_n/aclnn.h"
+#include "ops/apply_bitmask/aclnn.h"
 #include "ops/bincount/aclnn.h"
 #include "ops/hamming/aclnn.h"
 #include "ops/ndtri/aclnn.h"
@@ -30,7 +31,7 @@ aclnnStatus aclDestroyTensor(const aclTensor*);
 
 enum { kNullPointer = 161001, kInvalid = 161002, kRoom = 1024 };
 
-static aclTensor* descriptors[64];
+static aclTensor* descriptors[128];
 static int described;
 
 static aclTensor* view(void* data, aclDataType dtype, int64_t size, int64_t stride, int64_t offset,
@@ -94,18 +95,32 @@ int main(void) {
   CHECK(fabs(result.floats[0] - 0.6156903) < 1e-6);
   RUN(PackBits, vector(id_data, ACL_BOOL, 9), vector(out, ACL_UINT8, 2));
   CHECK(result.bytes[0] == 0x8f && result.bytes[1] == 0x80);
+  RUN(PackBitsV2, p, 0.3f, ACLNN_BIT_ORDER_LITTLE, vector(out, ACL_INT32, 1));
+  CHECK(result.ints[0] == 3);
+  const aclTensor* const logits = matrix(p_data, ACL_FLOAT, 1, 3);
+  aclTensor* const masked = matrix(out, ACL_FLOAT, 1, 3);
+  const float seven = 7;
   const aclTensor* const query = matrix(id_data, ACL_INT32, 1, 1);
+  RUN(UnpackBits, query, ACLNN_BIT_ORDER_LITTLE, matrix(out, ACL_BOOL, 1, 3));
+  CHECK(result.bytes[0] == 0 && result.bytes[1] == 1 && result.bytes[2] == 0);
+  RUN(ApplyBitmask, logits, query, &seven, NULL, masked);
+  CHECK(result.floats[0] == 7 && result.floats[1] == 0.975f && result.floats[2] == 7);
+  RUN(ApplyBitmask, logits, query, &seven, ids, masked);
+  CHECK(result.floats[0] == 0.5f && result.floats[2] == 0.25f);
   aclTensor* const distances = matrix(out, ACL_INT32, 1, 3);
   RUN(HammingDistance, query, matrix(id_data, ACL_INT32, 3, 1), distances);
   CHECK(result.ints[0] == 0 && result.ints[1] == 31 && result.ints[2] == 0);
   const aclTensor* const first_piece = matrix(id_data, ACL_INT32, 2, 1);
   aclTensor* const two_distances = matrix(on_device(NULL, 0), ACL_INT32, 1, 2);
   aclTensor* const two_rows = matrix(out, ACL_INT64, 1, 2);
-  RUN(HammingTopk, query, first_piece, 0, two_distances, two_rows);
+  RUN(HammingTopk, query, first_piece, NULL, INT32_MAX, 0, two_distances, two_rows);
   CHECK(result.longs[0] == 0 && result.longs[1] == 1);
-  RUN(HammingTopk, query, matrix((int32_t*)id_data + 2, ACL_INT32, 2, 1), 2, two_distances,
-      two_rows);
+  RUN(HammingTopk, query, matrix((int32_t*)id_data + 2, ACL_INT32, 2, 1), NULL, INT32_MAX, 2,
+      two_distances, two_rows);
   CHECK(result.longs[0] == 0 && result.longs[1] == 2);
+  const aclTensor* const flags = matrix((char*)id_data + 3, ACL_BOOL, 1, 2);
+  RUN(HammingTopk, query, first_piece, flags, 31, 0, two_distances, two_rows);
+  CHECK(result.longs[0] == 1 && result.longs[1] == -1);
   const aclTensor* const addends[] = {p, p, p, ids};
   RUN(AddN, addends, 3, floats);
   CHECK(result.floats[0] == 1.5f && result.floats[2] == 0.75f);
@@ -130,6 +145,14 @@ int main(void) {
   CHECK(PREPARE(PopulationCount, p, vector(out, ACL_UINT8, 3)) == kInvalid);
   CHECK(PREPARE(PackBits, vector(id_data, ACL_BOOL, 9), vector(out, ACL_UINT8, 1)) == kInvalid);
   CHECK(PREPARE(PackBits, vector(out, ACL_BOOL, 8), vector(out, ACL_UINT8, 1)) == kInvalid);
+  CHECK(PREPARE(PackBitsV2, p, 0, 2, vector(out, ACL_UINT8, 1)) == kInvalid);
+  CHECK(PREPARE(UnpackBits, query, ACLNN_BIT_ORDER_BIG, matrix(out, ACL_BOOL, 1, 33)) == kInvalid);
+  CHECK(PREPARE(ApplyBitmask, logits, query, NULL, NULL, masked) == kNullPointer);
+  CHECK(PREPARE(ApplyBitmask, logits, first_piece, &seven, NULL, masked) == kInvalid);
+  CHECK(PREPARE(ApplyBitmask, logits, matrix(out, ACL_INT32, 1, 1), &seven, NULL, masked) ==
+        kInvalid);
+  CHECK(PREPARE(ApplyBitmask, matrix((float*)out + 1, ACL_FLOAT, 1, 3), query, &seven, NULL,
+                masked) == kInvalid);
   CHECK(PREPARE(HammingDistance, query, ids, distances) == kInvalid);
   CHECK(PREPARE(HammingDistance, query, query, distances) == kInvalid);
   CHECK(PREPARE(HammingDistance, query, matrix(p_data, ACL_INT32, 3, 2), distances) == kInvalid);
@@ -137,16 +160,20 @@ int main(void) {
   CHECK(PREPARE(AddN, addends, 4, floats) == kInvalid);
   CHECK(PREPARE(Bincount, ids, NULL, 0, floats) == kInvalid);
   CHECK(PREPARE(Bincount, ids, NULL, -1, longs) == kInvalid);
-  CHECK(PREPARE(HammingTopk, query, query, 0, two_distances, two_rows) == kInvalid);
-  CHECK(PREPARE(HammingTopk, query, first_piece, 1, two_distances, two_rows) == kInvalid);
-  CHECK(PREPARE(HammingTopk, query, first_piece, -1, two_distances, two_rows) == kInvalid);
-  CHECK(PREPARE(HammingTopk, query, first_piece, 0, distances, two_rows) == kInvalid);
-  CHECK(PREPARE(HammingTopk, query, first_piece, 0, matrix(out, ACL_INT32, 1, 2), two_rows) ==
+  CHECK(PREPARE(HammingTopk, query, query, flags, 9, 0, two_distances, two_rows) == kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, NULL, -1, 0, two_distances, two_rows) == kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, NULL, INT32_MAX, -1, two_distances, two_rows) ==
         kInvalid);
-  CHECK(PREPARE(HammingTopk, query, first_piece, 0, two_distances, NULL) == kNullPointer);
-  CHECK(PREPARE(HammingTopk, query, query, 2, two_distances, two_rows) == 0 && bytes > 0);
+  CHECK(PREPARE(HammingTopk, query, first_piece, NULL, INT32_MAX, 0, distances, two_rows) ==
+        kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, NULL, INT32_MAX, 0, matrix(out, ACL_INT32, 1, 2),
+                two_rows) == kInvalid);
+  CHECK(PREPARE(HammingTopk, query, first_piece, NULL, INT32_MAX, 0, two_distances, NULL) ==
+        kNullPointer);
+  CHECK(PREPARE(HammingTopk, query, query, NULL, INT32_MAX, 2, two_distances, two_rows) == 0 &&
+        bytes > 0);
   CHECK(aclnnHammingTopkCustom(workspace, bytes - 1, executor, stream) == kInvalid);
-  CHECK(PREPARE(HammingTopk, query, query, 2, two_distances, two_rows) == 0);
+  CHECK(PREPARE(HammingTopk, query, query, NULL, INT32_MAX, 2, two_distances, two_rows) == 0);
   CHECK(aclnnHammingTopkCustom(NULL, bytes, executor, stream) == kNullPointer);
 
   while (described > 0) CHECK(aclDestroyTensor(descriptors[--described]) == 0);

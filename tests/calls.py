@@ -27,6 +27,10 @@ def distances_to_four(ids, **out):
     return ops.hamming_distance(codes, torch.arange(4, device=ids.device)[:, None], **out)
 
 
+def mask_by_place(x, **out):
+    return ops.apply_bitmask(x, torch.tensor(0x5A5A_F0F0_3C3C_9696, device=x.device), **out)
+
+
 # A call on one tensor, with a way to make that tensor. Options go to `out`.
 ELEMENTWISE = {
     "population_count": (ops.population_count, make_ids),
@@ -34,9 +38,11 @@ ELEMENTWISE = {
     "ndtri of integers": (ops.ndtri, make_ids),
     "add_n of one": (lambda x, **out: ops.add_n([x], **out), make_floats),
     "add_n": (lambda x, **out: ops.add_n((x, x.contiguous(), x), **out), make_floats),
+    "apply_bitmask": (mask_by_place, make_floats),
 }
 STATIC = ELEMENTWISE | {
     "pack_bits": (lambda x, **out: ops.pack_bits(torch.stack([x, ~x, x], -1), **out), make_bools),
+    "unpack_bits": (lambda ids, **out: ops.unpack_bits(ids[..., None], 7, **out), make_ids),
     "hamming_distance": (distances_to_four, make_ids),
     "bincount": (lambda ids, **out: ops.bincount(ids, size=4, **out), make_ids),
     "bincount of int8 weights": (

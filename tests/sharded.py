@@ -34,6 +34,15 @@ def check_codes(ids):
     bools = distribute_tensor(ids > 2, mesh, [Shard(1)])
     assert ops.pack_bits(bools).full_tensor().equal(ops.pack_bits(ids > 2))
 
+    check(
+        lambda x: ops.pack_bits(x, threshold=2, dtype=torch.int32),
+        [ids.float()],
+        Shard(0),
+        Shard(0),
+    )
+    for count in 9, 70:
+        check(lambda x, count=count: ops.unpack_bits(x, count), [ids], Shard(0), Shard(0))
+
     whole, rows, columns = (
         distribute_tensor(ids, mesh, [p]) for p in (Replicate(), Shard(0), Shard(1))
     )
@@ -52,6 +61,21 @@ def check_codes(ids):
             assert found.shape == wanted.shape
             assert found.full_tensor().equal(wanted)
             assert database is not whole or found.placements == (Shard(0),)
+    for mask, placement in (ids[:, :5] > 1, Shard(0)), (ids[:, 0] > 1, Replicate()):
+        found = ops.hamming_topk(rows, whole, 7, mask=distribute_tensor(mask, mesh, [placement]))[1]
+        assert found.placements == (Shard(0),)
+        assert found.full_tensor().equal(ops.hamming_topk(ids, ids, 7, mask=mask)[1])
+
+
+def check_masks(ids, p):
+    check(lambda mask, p: ops.apply_bitmask(p, mask, 2), [ids, p], Shard(0), Shard(0))
+    for placement in Shard(0), Shard(1):
+        for tensors in [ids[0]], [ids[:1]], [ids, torch.tensor([4, 1])]:
+            logits = distribute_tensor(p.detach(), mesh, [placement])
+            mask, *rows = (distribute_tensor(x, mesh, [Replicate()]) for x in tensors)
+            masked = torch.ops.torch_ascend_ops.apply_bitmask(logits, mask, 2, *rows)
+            expected = torch.ops.torch_ascend_ops.apply_bitmask(p, tensors[0], 2, *tensors[1:])
+            assert masked.full_tensor().equal(expected)
 
 
 def main():
@@ -72,6 +96,7 @@ def main():
             for tensors in [ids], [ids, p]:
                 check(count, tensors, placement, Partial() if splits_bins else placement)
     check_codes(ids)
+    check_masks(ids, p)
     check(ops.bincount, [ids.abs()], Shard(0), Partial(), communicates=True)
     sharded = distribute_tensor(torch.tensor([0, 1, 1, 3]), mesh, [Shard(0)])
     for bincount in ops.bincount, torch.ops.torch_ascend_ops.bincount:

@@ -19,6 +19,9 @@ CALLS = BY_NAME | {
     "bincount of many bins": lambda ids, p: ops.bincount(ids * 20_000, p, size=100_000),
     "bincount with size on the CPU": lambda ids, p: ops.bincount(ids, size=torch.tensor(4)),
     "pack_bits of whole bytes": lambda ids, p: ops.pack_bits(ids[:, :8] > 1),
+    "pack_bits of floats": lambda ids, p: ops.pack_bits(p, threshold=0.5, dtype=torch.int32),
+    "apply_bitmask to rows": lambda ids, p: ops.apply_bitmask(p, ids, 0, rows=ids[0, :3]),
+    "a filtered search": lambda ids, p: ops.hamming_topk(ids, ids, 99, mask=p[:, 0] > 0.5)[1],
     "out": lambda ids, p: ops.ndtri(p.detach(), out=torch.empty_like(p)),
 }
 

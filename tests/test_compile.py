@@ -28,6 +28,9 @@ class AllOperators(torch.nn.Module):
         weights = ops.add_n([ops.ndtri(p), ops.ndtri_exp(-p)])
         codes = ops.pack_bits(ids > 1)
         return (
+            ops.apply_bitmask(p, ops.pack_bits(p, threshold=0.5, bitorder="little"), rows=ids[0]),
+            ops.unpack_bits(codes, 5),
+            *ops.hamming_topk(codes, codes, 9, mask=p[:, 0] > 0.5, max_distance=2),
             *ops.hamming_topk(codes, codes, 2),
             ops.hamming_distance(codes, codes),
             ops.bincount(ops.population_count(ids), weights, size=3, dim=1),
@@ -88,9 +91,11 @@ def test_forward_and_backward_compile_once_for_all_lengths(device):
 
 def test_a_search_compiles_once_for_all_sizes_and_k(device):
     def search(queries, database, k):
-        queries, database = ops.pack_bits(queries > 0.5), ops.pack_bits(database > 0.5)
-        distances, indices = ops.hamming_topk(queries, database, k)
-        return distances + 1, indices, ops.hamming_distance(queries, database)
+        a, b = ops.pack_bits(queries > 0.5), ops.pack_bits(database, threshold=0.5)
+        distances, indices = ops.hamming_topk(a, b, k)
+        filtered = ops.hamming_topk(a, b, k, mask=database[:, 0] > 0.2, max_distance=4 * k)
+        bits, masked = ops.unpack_bits(a, queries.shape[1]), ops.apply_bitmask(queries, a)
+        return distances + 1, indices, ops.hamming_distance(a, b), *filtered, bits, masked
 
     compiled = compile_for(device, search)
     for rows, bits, k, stance in (9, 20, 4, "default"), (300, 77, 7, "fail_on_recompile"):
@@ -158,6 +163,7 @@ def test_compiled_autograd_takes_the_whole_graph(order):
 
     def loss():
         weights = ops.add_n([ops.ndtri(p), ops.ndtri_exp(-p)], dtype=torch.float64)
+        weights = ops.apply_bitmask(weights, torch.tensor([0b1101_0111]), 1)
         value = ops.bincount(ids, weights, size=3, dim=0).square().sum()
         return value if order == 1 else torch.autograd.grad(value, p, create_graph=True)[0].sum()
 

@@ -13,6 +13,7 @@ PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *ROOT.glob
 TEXTS = {name: getattr(ops, name).__doc__ for name in ops.__all__} | {
     name: text.replace("```", "") for name, text in PAGES.items() if "```pycon" in text
 }
+NPU_SECTION = re.compile(r"^### In an NPU graph\n.*?(?=^#)", re.MULTILINE | re.DOTALL)
 
 
 def test_every_block_of_python_is_a_doctest():
@@ -22,8 +23,18 @@ def test_every_block_of_python_is_a_doctest():
 
 @pytest.mark.parametrize("name", TEXTS)
 def test_examples_print_what_they_show(name):
+    run_examples(name, NPU_SECTION.sub("", TEXTS[name]))
+
+
+@pytest.mark.npu
+@pytest.mark.parametrize("name", [name for name in TEXTS if NPU_SECTION.search(TEXTS[name])])
+def test_examples_that_need_an_npu(name):
+    run_examples(name, TEXTS[name])
+
+
+def run_examples(name, text):
     examples = doctest.DocTestParser().get_doctest(
-        TEXTS[name], {"torch": torch, "ops": ops}, name, name, 0
+        text, {"torch": torch, "ops": ops}, name, name, 0
     )
     failed, attempted = doctest.DocTestRunner(verbose=False).run(examples)
     assert attempted > 0

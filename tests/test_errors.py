@@ -66,7 +66,23 @@ TYPE_ERRORS = {
         ids, p, dtype=torch.int64
     ),
     "ndtri_exp: input has dtype complex64": lambda ids, p: ops.ndtri_exp(p.cfloat()),
-    "pack_bits: input has dtype int64, but must be one of bool": lambda ids, p: ops.pack_bits(ids),
+    "pack_bits: input has dtype float32, but must be bool, or with a threshold": lambda ids, p: (
+        ops.pack_bits(p)
+    ),
+    "pack_bits: input has dtype bool": lambda ids, p: ops.pack_bits(p.bool(), threshold=0),
+    "pack_bits: threshold must be a number, but got": lambda ids, p: ops.pack_bits(p, threshold=p),
+    "pack_bits: dtype is bool, but must be one of int8": lambda ids, p: ops.pack_bits(
+        p.bool(), dtype=torch.bool
+    ),
+    "unpack_bits: input has dtype bool": lambda ids, p: ops.unpack_bits(p.bool()),
+    "unpack_bits: bitorder must be a str": lambda ids, p: ops.unpack_bits(ids, bitorder=None),
+    "apply_bitmask: input has dtype int64": lambda ids, p: ops.apply_bitmask(ids, ids),
+    "apply_bitmask: bitmask has dtype bool": lambda ids, p: ops.apply_bitmask(p, p.bool()),
+    "apply_bitmask: rows must be a tensor": lambda ids, p: ops.apply_bitmask(p, ids, rows=[0]),
+    "apply_bitmask: rows has dtype bool": lambda ids, p: ops.apply_bitmask(
+        p, ids, rows=p.new_ones(2).bool()
+    ),
+    "hamming_topk: mask has dtype int64": lambda ids, p: ops.hamming_topk(ids, ids, 1, mask=ids),
     "hamming_distance: a has dtype bool, but must be one of int8,": lambda ids, p: (
         ops.hamming_distance(p.bool(), p.bool())
     ),
@@ -81,6 +97,28 @@ TYPE_ERRORS = {
     "hamming_topk: k must be an int, but got True": lambda ids, p: ops.hamming_topk(ids, ids, True),
 }
 VALUE_ERRORS = {
+    "pack_bits: bitorder is 'L', but must be 'big' or": lambda ids, p: ops.pack_bits(
+        p.bool(), bitorder="L"
+    ),
+    "unpack_bits: count is 193, but must be in [0, ": lambda ids, p: ops.unpack_bits(ids, 193),
+    "unpack_bits: count is -1": lambda ids, p: ops.unpack_bits(ids, -1),
+    "apply_bitmask: bitmask has shape [3, 1], but all": lambda ids, p: ops.apply_bitmask(
+        p, ids.new_ones(3, 1)
+    ),
+    "apply_bitmask: bitmask has shape [1, 2, ": lambda ids, p: ops.apply_bitmask(p, ids[None]),
+    "apply_bitmask: rows has shape [2, ": lambda ids, p: ops.apply_bitmask(p, ids, rows=ids),
+    "but with rows each must have two dimensions": lambda ids, p: ops.apply_bitmask(
+        p, ids[0], rows=ids[0]
+    ),
+    "hamming_topk: mask has shape [1, 2], but must have shape [2] or [2, 2]": lambda ids, p: (
+        ops.hamming_topk(ids, ids, 1, mask=p.new_ones(1, 2).bool())
+    ),
+    "hamming_topk: max_distance is -1, but must not": lambda ids, p: ops.hamming_topk(
+        ids, ids, 1, max_distance=-1
+    ),
+    "hamming_topk: k is -1, but must not": lambda ids, p: ops.hamming_topk(
+        ids, ids, -1, max_distance=1
+    ),
     "hamming_distance: a has shape [3], but must have two dimensions": lambda ids, p: (
         ops.hamming_distance(ids.new_ones(3), ids)
     ),
@@ -149,6 +187,13 @@ def test_a_mix_of_devices(device, mode, fake):
             ops.hamming_distance(here.view(1, 1), there.view(1, 1))
         with pytest.raises(ValueError, match="hamming_topk: database is on meta, but must be on"):
             ops.hamming_topk(here.view(1, 1), there.view(1, 1), 1)
+        row = here.view(1, 1)
+        with pytest.raises(ValueError, match="hamming_topk: mask is on meta, but must be on"):
+            ops.hamming_topk(row, row, 1, mask=there.view(1).bool())
+        with pytest.raises(ValueError, match="apply_bitmask: bitmask is on meta, but must be on"):
+            ops.apply_bitmask(here.float(), there)
+        with pytest.raises(ValueError, match="apply_bitmask: rows is on meta, but must be on"):
+            ops.apply_bitmask(row.float(), row, rows=there.view(1))
 
 
 @pytest.mark.no_launch("the call is refused")
@@ -165,6 +210,8 @@ every_operator = pytest.mark.parametrize(
         ops.ndtri_exp,
         ops.bincount,
         ops.pack_bits,
+        ops.unpack_bits,
+        lambda x: ops.apply_bitmask(torch.ones(2), x),
         lambda x: ops.add_n([x]),
         lambda x: ops.ndtri(x, out=torch.empty(0)),
         lambda x: ops.ndtri(torch.ones(1), out=x),

@@ -59,7 +59,7 @@ def test_the_number_of_threads_changes_no_bit(name):
 def test_more_than_64_dimensions(device, name):
     op, make = STATIC[name]
     flat = make((6,), device)
-    assert_identical(op(flat.view(6, *[1] * 69)).flatten(), op(flat).flatten())
+    assert_identical(op(flat.view(6, *[1] * 69)).flatten(), op(flat.view(6, 1)).flatten())
 
 
 @pytest.mark.parametrize("name", ELEMENTWISE)
@@ -105,7 +105,7 @@ def test_subclasses_and_modes_see_the_call():
 @pytest.mark.no_launch(
     "the result is empty",
     shape=[(0,), (3, 0)],
-    name=[*ELEMENTWISE, "pack_bits", "hamming_distance"],
+    name=[*ELEMENTWISE, "pack_bits", "unpack_bits", "hamming_distance"],
 )
 def test_meta_and_fake_results_match_real_ones(device, name, shape):
     op, make = STATIC[name]
@@ -133,9 +133,13 @@ def test_opcheck(device, shape):
         opcheck(getattr(raw, name).default, (x,))
         opcheck(getattr(raw, f"_{name}_backward").default, (q, x))
     opcheck(raw.pack_bits.default, (ids > 2,))
+    opcheck(raw.pack_bits.default, (p,), {"threshold": 0.5, "dtype": torch.int32})
+    opcheck(raw.unpack_bits.default, (ids,), {"bitorder": "little"})
+    opcheck(raw.apply_bitmask.default, (p, ids, 2.0))
     codes = torch.atleast_2d(ids)
     opcheck(raw.hamming_distance.default, (codes, codes[:1]))
     opcheck(raw.hamming_topk.default, (codes[:2], codes, min(len(codes), 3)))
+    opcheck(raw.hamming_topk.default, (codes, codes, 9, codes.sum(1) > 1, 2))
     opcheck(raw.add_n.default, ([p, q],))
     opcheck(raw.add_n.default, ([ids],))
     opcheck(raw.bincount.default, (ids,), {"size": 4})

@@ -13,6 +13,9 @@ BOOL_CALLS = {
     "ndtri_exp": ops.ndtri_exp,
     "pack_bits": ops.pack_bits,
     "pack_bits of ragged rows": lambda t: ops.pack_bits(t[:, 1:]),
+    "mask of a search": lambda t: ops.hamming_topk(
+        t[:, :1].char() * 0, t[0, :, None].char() * 0, 9, mask=t
+    )[1],
     "ids": ops.bincount,
     "ids with a size": lambda t: ops.bincount(t, size=2),
     "ids along rows": lambda t: ops.bincount(t, size=300, dim=1),
@@ -73,7 +76,15 @@ def test_lazily_negated_ids():
 
 @pytest.mark.parametrize(
     "op",
-    [ops.population_count, ops.ndtri, ops.bincount, lambda x: ops.hamming_topk(x, x, 1)],
+    [
+        ops.population_count,
+        ops.ndtri,
+        ops.bincount,
+        ops.unpack_bits,
+        lambda x: ops.hamming_topk(x, x, 1),
+        lambda x: ops.apply_bitmask(torch.ones(200, 9), x),
+        lambda x: ops.apply_bitmask(torch.ones(1, 1), torch.ones(1, 1).int(), rows=x.view(-1)),
+    ],
 )
 def test_a_tensor_whose_storage_was_freed(op):
     tensor = torch.ones(200, 100, dtype=torch.int64)

@@ -26,7 +26,7 @@ def test_out_of_any_layout_is_filled_and_nothing_else(device, op, make):
         assert op(tensor, out=out) is out
         assert_identical(out, expected)
         assert out._version > version
-    assert (padded[..., 1] == 99).all()
+    assert (padded[..., 1] == padded.new_tensor(99)).all()
 
 
 @every_call
@@ -58,11 +58,11 @@ def test_a_bad_out_is_refused_and_left_alone(device, op, make):
         inference = like.clone()
     for out, error, message in [
         ([1], TypeError, "out must be a tensor"),
-        (like.new_zeros(7, dtype=torch.bool), TypeError, "out has dtype bool"),
         (like.new_zeros(7, device="meta"), ValueError, "out is on meta"),
         (like.new_zeros(7).float().requires_grad_(), RuntimeError, "automatic differentiation"),
         (like.new_zeros(1).expand_as(like), RuntimeError, "share one place"),
         (inference, RuntimeError, "inference tensor"),
+        *([] if like.dtype == torch.bool else [(like.bool(), TypeError, "out has dtype bool")]),
     ]:
         before = repr(out)
         with pytest.raises(error, match=message):

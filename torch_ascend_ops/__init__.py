@@ -3,10 +3,11 @@
 from . import _special
 from ._accelerate import accelerate_torch
 from ._add_n import add_n
+from ._apply_bitmask import apply_bitmask
 from ._bincount import bincount
 from ._hamming import hamming_distance, hamming_topk
 from ._loader import library_path
-from ._pack_bits import pack_bits
+from ._pack_bits import pack_bits, unpack_bits
 from ._population_count import population_count
 from ._special import *  # noqa: F403
 
@@ -14,11 +15,13 @@ __version__ = "0.1.0"
 __all__ = [
     "accelerate_torch",
     "add_n",
+    "apply_bitmask",
     "bincount",
     "hamming_distance",
     "hamming_topk",
     "library_path",
     "pack_bits",
     "population_count",
+    "unpack_bits",
 ]
 __all__ += _special.__all__

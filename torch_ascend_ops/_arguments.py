@@ -1,6 +1,7 @@
 """Python-level type checks. torch.ops would truncate 2.7 to an int, and answers a list with a dump
 of the schema. Dtypes, shapes and values are checked in C++."""
 
+import numbers
 import operator
 from typing import Any
 
@@ -28,8 +29,22 @@ def as_tensors(op: str, name: str, value: Any) -> Any:
     return value
 
 
+def as_str(op: str, name: str, value: Any) -> Any:
+    if not isinstance(value, str | torch.fx.Proxy):
+        raise TypeError(f"{op}: {name} must be a str, but got {value!r}")
+    return value
+
+
+def as_float(op: str, name: str, value: Any) -> Any:
+    if isinstance(value, (*_SYMBOLIC, torch.SymFloat, float)):
+        return value
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{op}: {name} must be a number, but got {type(value).__name__}")
+    return float(value)
+
+
 def as_dtype(op: str, name: str, value: Any) -> Any:
-    if value is not None and not isinstance(value, torch.dtype | torch.fx.Proxy):
+    if not isinstance(value, torch.dtype | torch.fx.Proxy):
         raise TypeError(f"{op}: {name} must be a torch.dtype, but got {value!r}")
     return value
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from ._arguments import as_dtype, as_int, as_tensor, as_tensors
+from ._arguments import as_dtype, as_float, as_int, as_str, as_tensor, as_tensors
 from ._loader import extension
 from ._torch_private import parameters_of
 
@@ -15,7 +15,9 @@ _CHECKS = {
     "Tensor": as_tensor,
     "List[Tensor]": as_tensors,
     "int": as_int,
-    "Optional[ScalarType]": as_dtype,
+    "float": as_float,
+    "str": as_str,
+    "ScalarType": as_dtype,
 }
 
 
@@ -30,11 +32,18 @@ def make_calls(name: str, checked: Callable[..., Any] | None = None) -> Calls[An
     return extension.direct_call(name, checked), checked
 
 
+def _check_for(kind: str) -> Callable[[str, str, Any], Any]:
+    if not kind.startswith("Optional["):
+        return _CHECKS[kind]
+    check = _CHECKS[kind.removeprefix("Optional[")[:-1]]
+    return lambda op, name, value: None if value is None else check(op, name, value)
+
+
 def _checked_call(name: str) -> Callable[..., Any]:
     """Return a call through torch.ops that checks each argument against its type in the schema."""
     op = getattr(torch.ops.torch_ascend_ops, name)
     parameters = parameters_of(op.default)
-    checks = [(_CHECKS[str(given.real_type)], given.name) for given in parameters]
+    checks = [(_check_for(str(given.real_type)), given.name) for given in parameters]
     keywords = [given.name for given in parameters if given.kwarg_only]
     split = len(parameters) - len(keywords)
 

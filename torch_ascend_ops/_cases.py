@@ -86,8 +86,35 @@ def _population_count() -> Iterator[Check]:
 
 
 def _pack_bits() -> Iterator[Check]:
-    for shape in (600, 512), (601, 499):
+    for shape in (600, 512), (601, 499), (301, 999):
         yield Check(f"{shape}", ops.pack_bits, [_values(torch.bool, math.prod(shape)).view(shape)])
+        for dtype in _FLOATS:
+            pack = partial(ops.pack_bits, threshold=0, bitorder="little", dtype=torch.int32)
+            bits = _values(torch.uint8, math.prod(shape) * dtype.itemsize)
+            yield Check(f"{shape} {dtype}", pack, [bits.view(dtype).view(shape)])
+
+
+def _unpack_bits() -> Iterator[Check]:
+    words = _values(torch.int32, 600 * 17).view(600, 17)
+    yield Check("big", ops.unpack_bits, [words])
+    yield Check("little", partial(ops.unpack_bits, count=499, bitorder="little"), [words])
+
+
+def _mask_in_place(logits: Tensor, bitmask: Tensor, rows: Tensor) -> Tensor:
+    logits = logits.clone()
+    return ops.apply_bitmask(logits, bitmask, rows=rows, out=logits)
+
+
+def _apply_bitmask() -> Iterator[Check]:
+    bitmask = _values(torch.int32, 9 * 1000).view(9, 1000)
+    for dtype in _FLOATS:
+        inputs = [_values(dtype, 9 * 32_077).view(9, -1), bitmask]
+        yield Check(f"{dtype}", ops.apply_bitmask, inputs)
+        yield Check(f"rows of {dtype}", _mask_in_place, [*inputs, torch.tensor([7, -1, 2, 7])])
+
+
+def _mask_by_ids(ids: Tensor, p: Tensor) -> Tensor:
+    return ops.apply_bitmask(p, ids.to(torch.uint8), 0.5)
 
 
 def _codes(dtype: torch.dtype) -> list[Tensor]:
@@ -99,13 +126,18 @@ def _hamming_distance() -> Iterator[Check]:
         yield Check(f"{dtype}", ops.hamming_distance, _codes(dtype))
 
 
-def _search(queries: Tensor, database: Tensor, k: int) -> Tensor:
-    distances, indices = ops.hamming_topk(queries, database, k)
+def _search(
+    queries: Tensor, database: Tensor, mask: Tensor | None = None, **options: int
+) -> Tensor:
+    distances, indices = ops.hamming_topk(queries, database, mask=mask, **options)
     return torch.cat([distances.long(), indices])
 
 
 def _hamming_topk() -> Iterator[Check]:
     yield Check("k=10", partial(_search, k=10), _codes(torch.uint64))
+    for shape in (1003,), (101, 1003):
+        inputs = [*_codes(torch.uint64), _values(torch.bool, math.prod(shape)).view(shape)]
+        yield Check(f"mask of {shape}", partial(_search, k=10, max_distance=82), inputs)
 
 
 def _add_n() -> Iterator[Check]:
@@ -150,11 +182,13 @@ SPECIAL = {
 OPERATORS: dict[str, Operator | Special] = {
     "population_count": Operator(lambda ids, p: ops.population_count(ids), _population_count),
     "pack_bits": Operator(lambda ids, p: ops.pack_bits(ids > 1), _pack_bits),
+    "unpack_bits": Operator(lambda ids, p: ops.unpack_bits(ids, 7), _unpack_bits),
+    "apply_bitmask": Operator(_mask_by_ids, _apply_bitmask),
     "hamming_distance": Operator(
         lambda ids, p: ops.hamming_distance(ids.view(-1, 1), ids.view(-1, 1)[:4]), _hamming_distance
     ),
     "hamming_topk": Operator(
-        lambda ids, p: _search(ids.view(-1, 1), ids.view(-1, 1), 2), _hamming_topk
+        lambda ids, p: _search(ids.view(-1, 1), ids.view(-1, 1), k=2), _hamming_topk
     ),
     "add_n": Operator(lambda ids, p: ops.add_n([p, p, p]), _add_n),
     "bincount": Operator(lambda ids, p: ops.bincount(ids, p, size=4), _bincount),

@@ -5,7 +5,8 @@
 
 namespace torch_ascend_ops::ascend {
 
-constexpr aclDataType kBoolDtype[] = {ACL_BOOL};
+constexpr aclDataType kIntegerDtypes[] = {ACL_INT8,  ACL_INT16,  ACL_INT32,  ACL_INT64,
+                                          ACL_UINT8, ACL_UINT16, ACL_UINT32, ACL_UINT64};
 constexpr aclDataType kBoolAndIntegerDtypes[] = {ACL_BOOL,   ACL_INT8,   ACL_INT16,
                                                  ACL_INT32,  ACL_INT64,  ACL_UINT8,
                                                  ACL_UINT16, ACL_UINT32, ACL_UINT64};

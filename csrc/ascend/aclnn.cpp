@@ -111,30 +111,10 @@ std::vector<int64_t> read_array(Getter get, const aclTensor* descriptor) {
   return std::vector<int64_t>(values, values + size);
 }
 
-}  // namespace
-
-void require(bool valid) {
-  if (!valid) throw Failure{kInvalidParameter};
-}
-
-void require_not_null(const void* pointer) {
-  if (pointer == nullptr) throw Failure{kNullPointer};
-}
-
-void require_apart(const Tensor& out, const Tensor& input) {
-  require(out.count == 0 || input.count == 0 ||
-          out.data + out.count * out.element_size <= input.data ||
-          input.data + input.count * input.element_size <= out.data);
-}
-
-void require_elementwise(const Tensor& out, const Tensor& input) {
-  require(out.shape == input.shape);
-  if (out.data != input.data || out.element_size != input.element_size) require_apart(out, input);
-}
-
-Tensor read_tensor(const aclTensor* descriptor) {
+// With `may_have_gaps`, the first dimension may have a stride of 0, or more than it needs.
+Matrix read_strided(const aclTensor* descriptor, bool may_have_gaps) {
   require_not_null(descriptor);
-  Tensor tensor{};
+  Matrix tensor{};
   aclFormat format = ACL_FORMAT_UNDEFINED;
   int64_t offset = 0;
   void* storage = nullptr;
@@ -152,17 +132,56 @@ Tensor read_tensor(const aclTensor* descriptor) {
 
   const std::vector<int64_t> strides = read_array(aclGetViewStrides, descriptor);
   require(strides.size() == tensor.shape.size() && offset >= 0);
-  int64_t count = 1;
+  int64_t count = 1, gaps = 0;
   for (size_t d = strides.size(); d-- > 0;) {
-    require(tensor.shape[d] == 1 || strides[d] == count);
     require(tensor.shape[d] <= INT64_MAX / 8 / count);
+    if (d == 0 && may_have_gaps && tensor.shape[0] > 1) {
+      require(strides[0] == 0 ||
+              (strides[0] >= count && strides[0] <= INT64_MAX / 8 / tensor.shape[0]));
+      tensor.pitch = strides[0];
+      gaps = (tensor.shape[0] - 1) * (strides[0] - count);
+    } else {
+      require(tensor.shape[d] == 1 || strides[d] == count);
+    }
     count *= tensor.shape[d];
   }
   require_not_null(storage);
   require(reinterpret_cast<uintptr_t>(storage) % tensor.element_size == 0);
   tensor.count = count;
+  tensor.span = count + gaps;
   tensor.data = static_cast<uint8_t*>(storage) + offset * tensor.element_size;
   return tensor;
+}
+
+}  // namespace
+
+void require(bool valid) {
+  if (!valid) throw Failure{kInvalidParameter};
+}
+
+void require_not_null(const void* pointer) {
+  if (pointer == nullptr) throw Failure{kNullPointer};
+}
+
+void require_apart(const Tensor& out, const Tensor& input) {
+  require(out.count == 0 || input.count == 0 ||
+          out.data + out.span * out.element_size <= input.data ||
+          input.data + input.span * input.element_size <= out.data);
+}
+
+void require_elementwise(const Tensor& out, const Tensor& input) {
+  require(out.shape == input.shape);
+  if (out.data != input.data || out.element_size != input.element_size) require_apart(out, input);
+}
+
+Tensor read_tensor(const aclTensor* descriptor) {
+  return read_strided(descriptor, false);
+}
+
+Matrix read_matrix(const aclTensor* descriptor) {
+  Matrix matrix = read_strided(descriptor, true);
+  require(matrix.shape.size() == 2);
+  return matrix;
 }
 
 aclnnStatus prepare(uint64_t* workspace_size, aclOpExecutor** executor,

@@ -2,7 +2,9 @@
  *
  * Call aclnnXCustomGetWorkspaceSize, allocate that many bytes on the device, then call aclnnXCustom
  * once with the executor. That queues the work on the stream and frees the executor, whether or not
- * it succeeds. Tensors must be contiguous and in a base format such as ND; any offset is allowed.
+ * it succeeds. Tensors must be in a base format such as ND, and contiguous unless a function allows
+ * gaps between rows. Then the rows of an input of bits or bools may also have a stride of 0. Any
+ * offset is allowed.
  *
  * The first phase plans for the current device, and for the vector cores that the calling thread
  * may use. To apply the limit of a stream, call aclrtUseStreamResInCurrentThread before it.

@@ -30,7 +30,9 @@ __aicore__ inline uint32_t lesser(uint64_t a, uint32_t b) {
 
 constexpr uint32_t kBlockBytes = 32;
 
-// In elements. A copy has at most 4,095 rows, and in UB each starts a block of 32 bytes.
+constexpr uint32_t kMostRowsInCopy = 4095;
+
+// In elements. In UB each row starts a block of 32 bytes.
 struct Rows {
   template <typename T>
   __aicore__ inline uint32_t bytes() const {
@@ -38,7 +40,7 @@ struct Rows {
   }
   template <typename T>
   __aicore__ inline int64_t gm_gap() const {
-    return (gm_pitch - length) * sizeof(T);
+    return count == 1 ? 0 : (gm_pitch - length) * sizeof(T);
   }
   template <typename T>
   __aicore__ inline int64_t ub_gap() const {

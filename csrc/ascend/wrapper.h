@@ -21,6 +21,16 @@ struct Tensor {
   uint64_t element_size;
   std::vector<int64_t> shape;
   uint64_t count;
+  uint64_t span;  // Elements from the first to the last, with any gaps.
+};
+
+// A tensor of two dimensions, whose rows are contiguous.
+struct Matrix : Tensor {
+  uint64_t rows() const { return shape[0]; }
+  uint64_t row_bytes() const { return shape[1] * element_size; }
+
+  uint64_t
+      pitch;  // Elements from one row to the next. 0 if there is only one, or all are the same.
 };
 
 // All that phase two needs. It holds addresses, not descriptors.
@@ -37,12 +47,22 @@ void require_apart(const Tensor& out, const Tensor& input);
 void require_elementwise(const Tensor& out, const Tensor& input);
 
 Tensor read_tensor(const aclTensor* descriptor);
+Matrix read_matrix(const aclTensor* descriptor);
+
+template <typename Kind, size_t Size>
+Kind require_dtype(Kind tensor, const aclDataType (&accepted)[Size]) {
+  require(std::find(std::begin(accepted), std::end(accepted), tensor.dtype) != std::end(accepted));
+  return tensor;
+}
 
 template <size_t Size>
 Tensor read_tensor(const aclTensor* descriptor, const aclDataType (&accepted)[Size]) {
-  Tensor tensor = read_tensor(descriptor);
-  require(std::find(std::begin(accepted), std::end(accepted), tensor.dtype) != std::end(accepted));
-  return tensor;
+  return require_dtype(read_tensor(descriptor), accepted);
+}
+
+template <size_t Size>
+Matrix read_matrix(const aclTensor* descriptor, const aclDataType (&accepted)[Size]) {
+  return require_dtype(read_matrix(descriptor), accepted);
 }
 
 // Places arrays in a workspace, each at the start of a cache line.

@@ -22,6 +22,10 @@ inline std::ostream& operator<<(std::ostream& stream, const Argument& argument) 
   return argument.position < 0 ? stream : stream << '[' << argument.position << ']';
 }
 
+inline bool is_given(const std::optional<at::Tensor>& tensor) {
+  return tensor && tensor->defined();
+}
+
 inline void check_dense(const char* op, const Argument& argument) {
   const at::Tensor& tensor = argument.tensor;
   TORCH_CHECK_TYPE(tensor.defined(), op, ": ", argument, " must be a tensor, but got None");
@@ -57,6 +61,17 @@ inline bool are_same(c10::SymIntArrayRef given, c10::SymIntArrayRef wanted) {
   return std::ranges::equal(given, wanted, [](const c10::SymInt& a, const c10::SymInt& b) {
     return a.sym_eq(b).expect_true(__FILE__, __LINE__);
   });
+}
+
+inline void check_not_negative(const char* op, const char* name, const c10::SymInt& number) {
+  TORCH_CHECK_VALUE(number.sym_ge(0).expect_true(__FILE__, __LINE__), op, ": ", name, " is ",
+                    number, ", but must not be negative");
+}
+
+inline bool is_within(const c10::SymInt& number, const c10::SymInt& least,
+                      const c10::SymInt& most) {
+  return number.sym_ge(least).expect_true(__FILE__, __LINE__) &&
+         number.sym_le(most).expect_true(__FILE__, __LINE__);
 }
 
 inline void check_same_device_and_shape(const char* op, const Argument& argument,

@@ -23,17 +23,9 @@ std::pair<uintptr_t, uintptr_t> extent(const at::Tensor& tensor) {
   return {begin, begin + span * tensor.element_size()};
 }
 
-bool are_same_elements(const at::Tensor& a, const at::Tensor& b) {
-  return a.const_data_ptr() == b.const_data_ptr() && a.element_size() == b.element_size() &&
-         a.sizes() == b.sizes() && have_same_layout(a, b);
-}
-
 // Whether writing `out` might change what is still to be read from `input`.
 bool may_clobber(const Result& result, const at::Tensor& out, const at::Tensor& input) {
-  if (out.numel() == 0 || input.numel() == 0) return false;
-  const auto [out_begin, out_end] = extent(out);
-  const auto [begin, end] = extent(input);
-  return out_begin < end && begin < out_end && (result.shape || !are_same_elements(out, input));
+  return may_overlap(out, input) && (result.shape || !are_same_elements(out, input));
 }
 
 bool is_wrapped(const at::Tensor* tensor) {
@@ -42,6 +34,18 @@ bool is_wrapped(const at::Tensor* tensor) {
 }
 
 }  // namespace
+
+bool may_overlap(const at::Tensor& a, const at::Tensor& b) {
+  if (a.numel() == 0 || b.numel() == 0) return false;
+  const auto [a_begin, a_end] = extent(a);
+  const auto [b_begin, b_end] = extent(b);
+  return a_begin < b_end && b_begin < a_end;
+}
+
+bool are_same_elements(const at::Tensor& a, const at::Tensor& b) {
+  return a.const_data_ptr() == b.const_data_ptr() && a.element_size() == b.element_size() &&
+         a.sizes() == b.sizes() && have_same_layout(a, b);
+}
 
 bool needs_derivative(const at::Tensor* tensor) {
   return (tensor->requires_grad() && c10::GradMode::is_enabled()) ||

@@ -9,6 +9,11 @@
 
 namespace torch_ascend_ops {
 
+void check_has_memory(const at::TensorBase& tensor) {
+  TORCH_CHECK(tensor.const_data_ptr() != nullptr || tensor.numel() == 0,
+              "a tensor has elements, but no memory");
+}
+
 at::DimVector logical_order(const at::TensorBase& tensor) {
   at::DimVector order(tensor.dim());
   std::iota(order.begin(), order.end(), 0);
@@ -27,7 +32,7 @@ at::DimVector memory_order(const at::TensorBase& tensor) {
 BlockReader::BlockReader(const at::TensorBase& tensor, at::IntArrayRef order)
     : data_(static_cast<const std::byte*>(tensor.const_data_ptr())),
       element_size_(tensor.element_size()) {
-  TORCH_CHECK(data_ != nullptr || tensor.numel() == 0, "a tensor has elements, but no memory");
+  check_has_memory(tensor);
   for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
     const Dimension next{tensor.size(*dim), tensor.stride(*dim)};
     if (next.size == 1) continue;

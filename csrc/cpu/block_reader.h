@@ -27,6 +27,9 @@ struct Tile {
   int64_t pitch = 0;
 };
 
+// Throws if its storage has been freed.
+void check_has_memory(const at::TensorBase& tensor);
+
 // The dimensions of `tensor`, from the largest stride to the smallest.
 at::DimVector memory_order(const at::TensorBase& tensor);
 // 0, 1, 2 and so on.

@@ -13,8 +13,8 @@
 namespace torch_ascend_ops::npu {
 namespace {
 
-aclTensor* create_descriptor(const at::Tensor& tensor, at::IntArrayRef shape) {
-  const auto strides = c10::contiguous_strides(shape);
+aclTensor* create_descriptor(const at::Tensor& tensor, at::IntArrayRef shape,
+                             at::IntArrayRef strides) {
   const int64_t storage_size = tensor.storage().nbytes() / tensor.element_size();
   aclTensor* const descriptor =
       aclCreateTensor(shape.data(), shape.size(), acl_dtype(tensor.scalar_type()), strides.data(),
@@ -45,7 +45,13 @@ struct Call::Resources {
 Call::Call() : resources_(std::make_shared<Resources>()) {}
 
 aclTensor* Call::describe(const at::Tensor& tensor, at::IntArrayRef shape) {
-  return resources_->tensors.emplace_back(create_descriptor(tensor, shape));
+  return resources_->tensors.emplace_back(
+      create_descriptor(tensor, shape, c10::contiguous_strides(shape)));
+}
+
+aclTensor* Call::describe_matrix(const at::Tensor& matrix) {
+  return resources_->tensors.emplace_back(
+      create_descriptor(matrix, matrix.sizes(), {matrix.stride(0), 1}));
 }
 
 aclTensorList* Call::describe_flat(at::TensorList tensors) {

@@ -38,6 +38,8 @@ class Call {
   // The memory of a dense tensor, as a contiguous one of `shape`.
   aclTensor* describe(const at::Tensor& tensor, at::IntArrayRef shape);
   aclTensor* describe_flat(const at::Tensor& tensor) { return describe(tensor, tensor.numel()); }
+  // One that as_matrix gave.
+  aclTensor* describe_matrix(const at::Tensor& matrix);
   aclTensorList* describe_flat(at::TensorList tensors);
 
   // Phase one runs now. Phase two goes through torch_npu's task queue, behind the operators that

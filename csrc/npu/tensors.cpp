@@ -2,6 +2,8 @@
 
 #include <torch_npu/csrc/core/npu/NPUFormat.h>
 
+#include "common/bit_rows.h"
+
 namespace torch_ascend_ops::npu {
 
 aclDataType acl_dtype(c10::ScalarType dtype) {
@@ -46,6 +48,26 @@ at::Tensor laid_out_like(const at::Tensor& tensor, const at::Tensor& model) {
   const at::Tensor plain = in_base_format(tensor);
   if (have_same_layout(plain, model)) return plain;
   return at::empty_strided(model.sizes(), model.strides(), plain.options()).copy_(plain);
+}
+
+std::optional<at::Tensor> view_as_matrix(const at::Tensor& tensor) {
+  const int64_t length = row_length(tensor);
+  int64_t rows = 1, pitch = length;
+  bool is_even = length < 2 || tensor.stride(-1) == 1;
+  for (int64_t d = tensor.dim() - 2; d >= 0; --d) {
+    if (tensor.size(d) == 1) continue;
+    if (rows == 1) pitch = tensor.stride(d);
+    is_even &= tensor.stride(d) == rows * pitch;
+    rows *= tensor.size(d);
+  }
+  if (tensor.numel() > 0 && (!is_even || (pitch > 0 && pitch < length))) return std::nullopt;
+  return tensor.dim() == 2 ? tensor : tensor.as_strided({rows, length}, {pitch, 1});
+}
+
+at::Tensor as_matrix(const at::Tensor& tensor) {
+  const at::Tensor plain = in_base_format(tensor);
+  const std::optional<at::Tensor> view = view_as_matrix(plain);
+  return view ? *view : *view_as_matrix(plain.contiguous());
 }
 
 void narrow_into(const at::Tensor& out, const at::Tensor& sums) {

@@ -19,6 +19,12 @@ at::Tensor in_base_format(const at::Tensor& tensor);
 // `tensor` or a copy, with its elements in the same places as those of the dense `model`.
 at::Tensor laid_out_like(const at::Tensor& tensor, const at::Tensor& model);
 
+// The rows of `tensor` as a matrix, if they are contiguous, evenly spaced, and apart or all the
+// same.
+std::optional<at::Tensor> view_as_matrix(const at::Tensor& tensor);
+// That, or else a copy.
+at::Tensor as_matrix(const at::Tensor& tensor);
+
 // out.copy_(sums), which rounds or wraps each once.
 void narrow_into(const at::Tensor& out, const at::Tensor& sums);
 

@@ -28,6 +28,21 @@ bool push(torch::jit::Stack& stack, const c10::Type& type, PyObject* value) {
       stack.emplace_back(static_cast<int64_t>(PyLong_AsLongLongAndOverflow(value, &overflow)));
       return overflow == 0;
     }
+    case c10::TypeKind::FloatType: {
+      int overflow = 0;
+      if (PyFloat_CheckExact(value)) {
+        stack.emplace_back(PyFloat_AS_DOUBLE(value));
+      } else if (PyLong_CheckExact(value)) {
+        stack.emplace_back(static_cast<double>(PyLong_AsLongLongAndOverflow(value, &overflow)));
+      } else {
+        return false;
+      }
+      return overflow == 0;
+    }
+    case c10::TypeKind::StringType:
+      if (!PyUnicode_CheckExact(value) || !PyUnicode_IS_ASCII(value)) return false;
+      stack.emplace_back(std::string(PyUnicode_AsUTF8(value), PyUnicode_GET_LENGTH(value)));
+      return true;
     case c10::TypeKind::OptionalType:
       if (value != Py_None) {
         return push(stack, *type.expectRef<c10::OptionalType>().getElementType(), value);

@@ -1,5 +1,6 @@
 """Compare the kernels of an aarch64 run_kernel, under qemu, with the oracles. Prints "ok"."""
 
+import itertools
 import math
 import subprocess
 import sys
@@ -87,11 +88,31 @@ def codes_of_each_width():
 
 
 def check_pack_bits():
-    for codes in codes_of_each_width():
+    for codes, order in itertools.product(codes_of_each_width(), ["big", "little"]):
         truths = codes & codes.roll(1) & 0x93
-        expected = torch.tensor(np.packbits(truths.numpy(), axis=1)).flatten()
-        packed = neon("pack_bits", truths.view(torch.bool), dtype=torch.uint8, length=len(expected))
-        assert_identical(packed, expected)
+        expected = torch.tensor(np.packbits(truths.numpy(), axis=1, bitorder=order)).flatten()
+        assert_identical(neon(f"pack_bits_{order}", truths, length=len(expected)), expected)
+    for dtype in FLOATS:
+        floats = random_bits(rng, LENGTH, dtype)
+        assert_identical(neon("is_positive", floats, dtype=torch.bool), floats > 0)
+
+
+def check_unpack_bits():
+    for codes, order in itertools.product(codes_of_each_width(), ["big", "little"]):
+        bits = np.unpackbits(codes.numpy(), axis=1, count=-3, bitorder=order).flatten()
+        assert_identical(neon(f"unpack_bits_{order}", codes, length=len(bits)), torch.tensor(bits))
+
+
+def check_apply_bitmask():
+    for dtype, name in itertools.product(
+        INTEGERS[1:4], ["apply_bitmask", "apply_bitmask_in_place"]
+    ):
+        words, kept = (
+            random_bits(rng, LENGTH, dtype),
+            rng.random(LENGTH) < np.linspace(0, 1, LENGTH),
+        )
+        bitmask = torch.tensor(np.packbits(kept, bitorder="little"))
+        assert_identical(neon(name, words, bitmask), words.where(torch.tensor(kept), 7))
 
 
 def check_hamming_distance():
@@ -103,9 +124,12 @@ def check_hamming_distance():
 
 def check_hamming_topk():
     values = torch.randint(97, 160, (1000,), dtype=torch.int32)
-    keys = [value << 16 | i for i, value in enumerate(values.tolist()) if value < 100]
+    mask = torch.randint(3, (1000,), dtype=torch.uint8)
+    keys = [value << 16 | i for i, value in enumerate(values.tolist()) if value < 100 and mask[i]]
     unused = [-1] * (1000 - len(keys))
-    assert neon("list_below", values, dtype=torch.int64).tolist() == keys + unused
+    assert neon("list_below", values, mask, dtype=torch.int64).tolist() == keys + unused
+    rows = mask.nonzero().flatten()
+    assert_identical(neon("list_true", mask, dtype=torch.int64, length=len(rows)), rows)
 
 
 def check_special(name, dtype):

@@ -7,6 +7,7 @@
 
 #include "cpu/cpu_kernel.cpp"
 #include "ops/add_n/cpu_kernel.cpp"
+#include "ops/apply_bitmask/cpu_kernel.cpp"
 #include "ops/bincount/cpu_kernel.cpp"
 #include "ops/hamming/cpu_kernel.cpp"
 #include "ops/pack_bits/cpu_kernel.cpp"
@@ -35,17 +36,34 @@ int main(int, char** arguments) {
   SPECIAL_FUNCTIONS(ENTRY)
   if (name == "population_count") {
     population_count::DEFAULT::count_bits(dtype, count, out.data(), inputs[0]);
-  } else if (name == "pack_bits") {
-    pack_bits::DEFAULT::pack_rows(rows, count / rows, reinterpret_cast<uint8_t*>(out.data()),
-                                  inputs[0]);
+  } else if (name.starts_with("pack_bits")) {
+    const pack_bits::Layout layout{rows, count / rows, std::ssize(out) / rows,
+                                   name.ends_with("big")};
+    pack_bits::DEFAULT::pack_rows(layout, out.data(), inputs[0]);
+  } else if (name.starts_with("unpack_bits")) {
+    const pack_bits::Layout layout{rows, std::ssize(out) / rows, count / rows,
+                                   name.ends_with("big")};
+    pack_bits::DEFAULT::unpack_rows(layout, out.data(), inputs[0]);
+  } else if (name == "is_positive") {
+    pack_bits::DEFAULT::compare(dtype, count, out.data(), inputs[0], 0);
+  } else if (name.starts_with("apply_bitmask")) {
+    std::copy_n(data.data(), bytes, out.data());
+    const void* const from = name.ends_with("in_place") ? out.data() : inputs[0];
+    apply_bitmask::DEFAULT::mask_run(
+        {static_cast<int64_t>(c10::elementSize(dtype)), 7, 1, 1},
+        {out.data(), from, static_cast<const uint8_t*>(inputs[1]), count, count});
+  } else if (name == "list_true") {
+    hamming::DEFAULT::list_true(reinterpret_cast<int64_t*>(out.data()),
+                                static_cast<const uint8_t*>(inputs[0]), count, 0);
   } else if (name == "hamming_distance") {
     const hamming::Codes codes{static_cast<const uint8_t*>(inputs[0]), rows, count / rows};
     hamming::DEFAULT::distances(reinterpret_cast<int32_t*>(out.data()), rows, codes, codes);
   } else if (name == "list_below") {
     auto* const keys = reinterpret_cast<int64_t*>(out.data());
     const auto* const distances = static_cast<const int32_t*>(inputs[0]);
-    std::fill(keys + hamming::DEFAULT::list_below(keys, distances, count, 100, 16, 0), keys + count,
-              -1);
+    const auto* const mask = static_cast<const uint8_t*>(inputs[1]);
+    std::fill(keys + hamming::DEFAULT::list_below(keys, distances, mask, count, 100, 16, 0),
+              keys + count, -1);
   } else if (name == "add_n") {
     add_n::DEFAULT::add_group(dtype, count, {{inputs, 2}, partial_sums.data(), false, nullptr});
     add_n::DEFAULT::add_group(dtype, count,

@@ -52,9 +52,31 @@ def test_add_n(within, dtype, count):
     within(1.3, ops.add_n, torch.ones(count, LENGTH, dtype=dtype).npu().unbind())
 
 
-@pytest.mark.parametrize(("width", "factor"), [(1024, 1.3), (100, 4)])
+@pytest.mark.parametrize(("width", "factor"), [(1024, 1.3), (1001, 1.5), (100, 4)])
 def test_pack_bits(within, width, factor):
     within(factor, ops.pack_bits, (torch.rand(4 * LENGTH // width, width) < 0.5).npu())
+
+
+def assert_near_the_bound(measure, operator, *tensors, **options):
+    """In one launch, and with no allowance for it."""
+    result, spent = measure(operator, *tensors, **options)
+    assert spent["modelled_ns"] <= 1.5 * bytes_in([tensors, result]) / BYTES_PER_NS
+    assert (spent["tasks"], spent["launches"], spent["host_waits"]) == (1, 1, 0)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
+def test_apply_bitmask(measure, dtype):
+    logits = torch.ones(32, 151_936, dtype=dtype).npu()
+    bitmask = torch.randint(2**31, (32, 4748), dtype=torch.int32).npu()
+    assert_near_the_bound(measure, ops.apply_bitmask, logits, bitmask, out=logits)
+
+
+def test_pack_bits_of_floats(measure):
+    assert_near_the_bound(measure, ops.pack_bits, torch.randn(8192, 768).npu(), threshold=0)
+
+
+def test_unpack_bits(measure):
+    assert_near_the_bound(measure, ops.unpack_bits, codes_of_256_bits(LENGTH // 48))
 
 
 def uniform(bins, count=LENGTH):
@@ -127,3 +149,13 @@ def test_hamming_topk(measure, queries, rows):
     assert spent["modelled_ns"] <= queries * rows / 60 + ALLOWANCE_NS
     assert spent["gm_bytes_read"] + spent["gm_bytes_written"] <= 2 * queries * rows
     assert (spent["tasks"], spent["host_waits"]) == (spent["launches"], 0)
+
+
+@pytest.mark.parametrize("shape", [(65_536,), (40, 65_536)], ids=str)
+def test_a_filter_costs_a_search_little(measure, shape):
+    arguments = codes_of_256_bits(40), codes_of_256_bits(65_536), 10
+    _, plain = measure(ops.hamming_topk, *arguments)
+    mask = (torch.rand(shape) < 0.5).npu()
+    _, filtered = measure(ops.hamming_topk, *arguments, mask=mask, max_distance=100)
+    assert filtered["modelled_ns"] <= 1.25 * plain["modelled_ns"]
+    assert (filtered["tasks"], filtered["host_waits"]) == (plain["launches"], 0)

@@ -15,7 +15,7 @@ at::Tensor dense(const at::Tensor& input) {
 npu::Obstacle find_obstacle(const at::Tensor& input, const Weights& weights, c10::SymInt, Dim,
                             Dtype dtype) {
   npu::Obstacle reason = npu::obstacle(input.scalar_type(), ascend::kBoolAndIntegerDtypes);
-  const auto added = has_weights(weights) ? weights->scalar_type() : at::kBool;
+  const auto added = is_given(weights) ? weights->scalar_type() : at::kBool;
   if (!reason) reason = npu::dtype_obstacle(added, kDeviceWeightDtypes);
   return reason ? reason : npu::widening_obstacle(added, dtype);
 }
@@ -23,8 +23,7 @@ npu::Obstacle find_obstacle(const at::Tensor& input, const Weights& weights, c10
 void count(const at::Tensor& out, const at::Tensor& input, const Weights& weights, Dim dim) {
   const auto counted = counted_dim(input, dim);
   const at::Tensor ids = counted ? npu::in_base_format(input).contiguous() : dense(input);
-  const at::Tensor addends =
-      has_weights(weights) ? npu::laid_out_like(*weights, ids) : at::Tensor();
+  const at::Tensor addends = is_given(weights) ? npu::laid_out_like(*weights, ids) : at::Tensor();
 
   npu::Call call;
   const auto describe = [&](const at::Tensor& tensor) {

@@ -35,7 +35,7 @@ struct BincountBackward : BackwardRule<BincountBackward> {
 at::Tensor with_autograd(const at::Tensor& input, const Weights& weights, c10::SymInt bins, Dim dim,
                          Dtype dtype) {
   at::Tensor out = Bincount::call_below_autograd(input, weights, bins, dim, dtype);
-  if (!has_weights(weights)) return out;
+  if (!is_given(weights)) return out;
   record<BincountBackward>(out, *weights, [&](auto& context) {
     context.save_for_backward({input});
     context.saved_data["dim"] = dim;

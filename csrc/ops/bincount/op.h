@@ -17,12 +17,8 @@ constexpr char kBincount[] = "bincount";
 using Dim = std::optional<int64_t>;
 using Weights = std::optional<at::Tensor>;
 
-inline bool has_weights(const Weights& weights) {
-  return weights && weights->defined();
-}
-
 inline c10::ScalarType natural_dtype(const Weights& weights) {
-  return has_weights(weights) ? natural_dtype(weights->scalar_type()) : at::kLong;
+  return is_given(weights) ? natural_dtype(weights->scalar_type()) : at::kLong;
 }
 
 inline void check_ids(const at::Tensor& input) {
@@ -31,7 +27,7 @@ inline void check_ids(const at::Tensor& input) {
 
 inline void check_inputs(const at::Tensor& input, const Weights& weights, Dim dim) {
   check_ids(input);
-  if (has_weights(weights)) {
+  if (is_given(weights)) {
     check_tensor(kBincount, {*weights, "weights"}, kWeightDtypes);
     check_same_device_and_shape(kBincount, {*weights, "weights"}, {input, "input"});
   }
@@ -39,11 +35,6 @@ inline void check_inputs(const at::Tensor& input, const Weights& weights, Dim di
   TORCH_CHECK_VALUE(!dim || (-rank <= *dim && *dim < rank), kBincount, ": dim is ", *dim,
                     ", but must be in [", -rank, ", ", rank - 1, "] for an input of shape ",
                     input.sym_sizes());
-}
-
-inline void check_not_negative(const char* name, const c10::SymInt& value) {
-  TORCH_CHECK_VALUE(value.sym_ge(0).expect_true(__FILE__, __LINE__), kBincount, ": ", name, " is ",
-                    value, ", but must not be negative");
 }
 
 // The dimension that the bins replace, or none if the whole tensor is counted.
@@ -68,7 +59,7 @@ struct Bincount : Operator<Bincount, const at::Tensor&, const Weights&, c10::Sym
   static Result check(const at::Tensor& input, const Weights& weights, const c10::SymInt& bins,
                       Dim dim, Dtype dtype) {
     check_inputs(input, weights, dim);
-    check_not_negative("size, or without it an id in input,", bins);
+    check_not_negative(kBincount, "size, or without it an id in input,", bins);
     c10::SymDimVector shape{bins};
     if (const auto counted = counted_dim(input, dim)) {
       shape.assign(input.sym_sizes().begin(), input.sym_sizes().end());
@@ -100,7 +91,7 @@ struct BinsNeeded : Operator<BinsNeeded, const at::Tensor&, c10::SymInt> {
 
   static Result check(const at::Tensor& input, const c10::SymInt& minlength) {
     check_ids(input);
-    check_not_negative("minlength", minlength);
+    check_not_negative(kBincount, "minlength", minlength);
     return {input, at::kLong, c10::SymDimVector()};
   }
 };

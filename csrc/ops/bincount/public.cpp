@@ -16,13 +16,13 @@ void check_options(const at::Tensor& input, const Weights& weights, const c10::S
                    const Size& size, Dim dim, Dtype dtype) {
   check_inputs(input, weights, dim);
   sum_dtype(kBincount, natural_dtype(weights), dtype);
-  check_not_negative("minlength", minlength);
+  check_not_negative(kBincount, "minlength", minlength);
   TORCH_CHECK_VALUE(minlength.maybe_as_int().value_or(0) <= kMaxBins, kBincount, ": minlength is ",
                     minlength, ", but the limit is ", kMaxBins, " bins");
   if (!size) return;
   TORCH_CHECK_VALUE(minlength.sym_eq(0).expect_true(__FILE__, __LINE__), kBincount,
                     ": minlength is ", minlength, ", but must be 0 when size is given");
-  check_not_negative("size", *size);
+  check_not_negative(kBincount, "size", *size);
 }
 
 void check_size(const at::Tensor& input, const at::Tensor& size) {
@@ -53,7 +53,7 @@ Size read_size(const at::Tensor& input, const at::Tensor& size) {
 at::Tensor count(const at::Tensor& input, const Weights& weights, c10::SymInt minlength, Size size,
                  Dim dim, Dtype dtype) {
   check_options(input, weights, minlength, size, dim, dtype);
-  if (!size && !has_weights(weights) && !dim && !dtype && !at::isTensorSubclassLike(input) &&
+  if (!size && !is_given(weights) && !dim && !dtype && !at::isTensorSubclassLike(input) &&
       !input.is_meta()) {
     return Unsized::call(input, minlength.expect_int());
   }

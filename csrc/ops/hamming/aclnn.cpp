@@ -12,8 +12,8 @@ namespace {
 
 struct Codes {
   Codes(const aclTensor* first, const aclTensor* second)
-      : a(read_tensor(first, kBoolAndIntegerDtypes)), b(read_tensor(second, {a.dtype})) {
-    require(a.dtype != ACL_BOOL && a.shape.size() == 2 && b.shape.size() == 2);
+      : a(read_tensor(first, kIntegerDtypes)), b(read_tensor(second, {a.dtype})) {
+    require(a.shape.size() == 2 && b.shape.size() == 2);
     const uint64_t columns = a.shape[1];
     require(b.shape[1] == a.shape[1] && columns <= INT32_MAX / 8 / a.element_size);
     bytes = columns * a.element_size;
@@ -32,6 +32,12 @@ struct Codes {
   uint32_t bytes;
 };
 
+// What a search leaves out.
+struct Filter {
+  Matrix mask;  // Empty if there is none.
+  uint32_t max_distance;
+};
+
 Plan plan_distances(const Chip& chip, const Codes& codes, const Tensor& out) {
   constexpr uint64_t kLargestBlock = 32;
   // Few codes in `b` would leave most lanes idle.
@@ -40,7 +46,7 @@ Plan plan_distances(const Chip& chip, const Codes& codes, const Tensor& out) {
   const Tensor& lanes = swaps ? codes.a : codes.b;
   Tiling tiling = cut_codes(rows.shape[0], lanes.shape[0], codes.bytes);
   tiling.block = even_block(tiling.rows, kLargestBlock);
-  fit_tile(tiling, chip, (kBuffers + swaps) * sizeof(int32_t), 0);
+  fit_tile(tiling, chip, (kBuffers + swaps) * sizeof(int32_t), 0, 0);
 
   // Smaller tiles, and then blocks, until each core has several.
   const uint64_t wanted = 4 * chip.cores, blocks = ceil_div(tiling.rows, tiling.block);
@@ -58,7 +64,8 @@ Plan plan_distances(const Chip& chip, const Codes& codes, const Tensor& out) {
 }
 
 // Cuts the database into parts, and sets the block and the tile of `tiling` to match.
-Search cut_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_index) {
+Search cut_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_index,
+                  const Filter& filter) {
   // A block of at least this many queries reads 256-bit codes at under 2 bytes a pair.
   constexpr uint64_t kSmallestBlock = 20;
   // A part with fewer words to compare than this would not repay the launch that merges the parts.
@@ -66,6 +73,8 @@ Search cut_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_i
 
   Search search{};
   search.first_index = first_index;
+  search.max_distance = filter.max_distance;
+  search.mask_pitch = filter.mask.pitch;
   search.index_bits = __builtin_clz(8 * tiling.bytes | 8);
   search.run = std::min(k, kLongestRun);
   const uint64_t row_words = 2 * round_up(search.run, kCodesPerRegister) + kLeadingZeros;
@@ -73,7 +82,9 @@ Search cut_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_i
   // buffer.
   const Chip rest{chip.cores, chip.ub_bytes - kRegisterBytes};
   tiling.block = even_block(tiling.rows, search.run <= 64 && tiling.chunk <= 64 ? 64 : 24);
-  fit_tile(tiling, rest, sizeof(uint32_t), row_words * sizeof(uint32_t));
+  const uint64_t mask_bytes = filter.mask.count > 0 ? kBuffers : 0;
+  fit_tile(tiling, rest, sizeof(uint32_t) + (search.mask_pitch > 0 ? mask_bytes : 0),
+           row_words * sizeof(uint32_t), mask_bytes);
 
   const uint64_t blocks = ceil_div(tiling.rows, tiling.block);
   // Picking three neighbours costs about as much as comparing a word.
@@ -84,12 +95,15 @@ Search cut_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_i
   const uint64_t even = ceil_div(tiling.rows, round_up(blocks, chip.cores / parts));
   tiling.block = std::min<uint64_t>(tiling.block, std::max(even, kSmallestBlock));
 
-  search.part = std::min({round_up(ceil_div(tiling.lanes, parts), kCodesPerRegister),
+  const uint64_t lanes = std::max<uint64_t>(tiling.lanes, 1);  // An empty database is one part.
+  search.part = std::min({round_up(ceil_div(lanes, parts), kCodesPerRegister),
                           (uint64_t{1} << search.index_bits) - 1,
                           k > kLongestRun ? kLongestRun : UINT64_MAX});
-  search.parts = ceil_div(tiling.lanes, search.part);
+  search.parts = ceil_div(lanes, search.part);
   search.run = std::min<uint64_t>(search.run, search.part);
-  const uint64_t runs = search.parts + (first_index > 0 ? ceil_div(k, search.run) : 0);
+  // More runs hold the results of earlier calls, or fill up a result that the parts cannot.
+  const bool has_more = first_index > 0 || search.parts * search.run < k;
+  const uint64_t runs = search.parts + (has_more ? ceil_div(k, search.run) : 0);
   require(runs <= INT32_MAX && (first_index + tiling.lanes) >> (32 + search.index_bits) == 0);
   search.runs = runs;
   return search;
@@ -108,11 +122,11 @@ std::vector<Merge> list_merges(uint64_t queries, uint32_t runs, uint32_t length,
   return merges;
 }
 
-Plan plan_nearest(const Chip& chip, const Codes& codes, uint64_t first_index,
+Plan plan_nearest(const Chip& chip, const Codes& codes, const Filter& filter, uint64_t first_index,
                   const Tensor& distances, const Tensor& indices) {
   const uint64_t queries = codes.a.shape[0], k = indices.shape[1];
   Tiling tiling = cut_codes(queries, codes.b.shape[0], codes.bytes);
-  const Search search = cut_search(chip, tiling, k, first_index);
+  const Search search = cut_search(chip, tiling, k, first_index, filter);
   const std::vector<Merge> merges = list_merges(queries, search.runs, search.run, k);
 
   // The merges go back and forth between two arrays.
@@ -128,15 +142,16 @@ Plan plan_nearest(const Chip& chip, const Codes& codes, uint64_t first_index,
             const auto array = [&](size_t i) {
               return i == merges.size() ? nullptr : scratch + i % 2 * keys[0] * sizeof(uint64_t);
             };
-            if (first_index > 0) {
+            if (search.runs > search.parts) {
               const uint32_t pitch = search.runs * search.run, fresh = search.parts * search.run;
               ASCEND_LAUNCH(recall_kernel, cores_for_keys(indices.count), 0, stream,
                             scratch + fresh * sizeof(uint64_t), distances.data, indices.data,
-                            index_bits, static_cast<uint32_t>(queries), static_cast<uint32_t>(k),
-                            pitch - fresh, pitch);
+                            index_bits, static_cast<uint32_t>(queries),
+                            static_cast<uint32_t>(first_index > 0 ? k : 0), pitch - fresh, pitch);
             }
             ASCEND_LAUNCH(nearest_kernel, cores, ub_bytes, stream, array(0), distances.data,
-                          indices.data, codes.a.data, codes.b.data, tiling, search);
+                          indices.data, codes.a.data, codes.b.data, filter.mask.data, tiling,
+                          search);
             for (size_t i = 0; i < merges.size(); ++i) {
               const uint32_t count = queries * merges[i].groups * merges[i].fan * merges[i].length;
               ASCEND_LAUNCH(merge_kernel, cores_for_keys(count), 0, stream, array(i + 1),
@@ -161,7 +176,8 @@ aclnnStatus aclnnHammingDistanceCustomGetWorkspaceSize(const aclTensor* a, const
 DEFINE_PHASE_TWO(HammingDistance)
 
 aclnnStatus aclnnHammingTopkCustomGetWorkspaceSize(const aclTensor* queries,
-                                                   const aclTensor* database, int64_t firstIndex,
+                                                   const aclTensor* database, const aclTensor* mask,
+                                                   int32_t maxDistance, int64_t firstIndex,
                                                    aclTensor* distances, aclTensor* indices,
                                                    uint64_t* workspaceSize,
                                                    aclOpExecutor** executor) {
@@ -169,11 +185,17 @@ aclnnStatus aclnnHammingTopkCustomGetWorkspaceSize(const aclTensor* queries,
     const Codes codes(queries, database);
     const Tensor lengths = codes.read_result(distances, ACL_INT32);
     const Tensor places = codes.read_result(indices, ACL_INT64);
-    require(firstIndex >= 0 && places.shape == lengths.shape &&
-            places.shape[1] <= (firstIndex > 0 ? firstIndex : codes.b.shape[0]));
+    const Matrix flags = mask ? read_matrix(mask, {ACL_BOOL}) : Matrix{};
+    require(firstIndex >= 0 && maxDistance >= 0 && places.shape == lengths.shape &&
+            places.shape[1] <= INT32_MAX);
+    require(!mask || (flags.shape[1] == codes.b.shape[0] &&
+                      (flags.rows() == 1 || flags.shape[0] == places.shape[0])));
     require_apart(lengths, places);
-    if (places.count == 0 || codes.b.shape[0] == 0) return Plan{};
-    return plan_nearest(chip, codes, firstIndex, lengths, places);
+    require_apart(lengths, flags);
+    require_apart(places, flags);
+    if (places.count == 0) return Plan{};
+    return plan_nearest(chip, codes, {flags, static_cast<uint32_t>(maxDistance)}, firstIndex,
+                        lengths, places);
   });
 }
 

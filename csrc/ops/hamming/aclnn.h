@@ -17,12 +17,17 @@ aclnnStatus aclnnHammingDistanceCustom(void* workspace, uint64_t workspaceSize,
 /* queries and database: as a and b above. distances: int32 [Q, k] and indices: int64 [Q, k], the k
  * nearest rows of database, nearest first, and the lower index first in a tie.
  *
+ * Only rows within maxDistance are found; INT32_MAX leaves out none. mask is null, or bool [Q, N]
+ * or [1, N], true for the rows that may be found, and may have gaps between its rows. Places that
+ * are left over get the distance INT32_MAX and the index -1.
+ *
  * A database may be searched in pieces. firstIndex is the number of rows that earlier calls have
  * searched; if it is not 0, distances and indices must hold their result, which this call updates.
- * The first piece needs at least k rows. For k above 256, the workspace is about 16 bytes for each
+ * For k above 256, the workspace is about 16 bytes for each
  * pair of query and row, and a piece may have 2^30 pairs. */
 aclnnStatus aclnnHammingTopkCustomGetWorkspaceSize(const aclTensor* queries,
-                                                   const aclTensor* database, int64_t firstIndex,
+                                                   const aclTensor* database, const aclTensor* mask,
+                                                   int32_t maxDistance, int64_t firstIndex,
                                                    aclTensor* distances, aclTensor* indices,
                                                    uint64_t* workspaceSize,
                                                    aclOpExecutor** executor);

@@ -28,8 +28,9 @@ __simt_callee__ inline void write_key(__gm__ uint64_t* runs, __gm__ int32_t* dis
   if (runs != nullptr) {
     runs[place] = key;
   } else {
-    distances[place] = static_cast<int32_t>(key >> index_bits);
-    indices[place] = key & ((uint64_t{1} << index_bits) - 1);
+    distances[place] = key == kNoKey ? INT32_MAX : static_cast<int32_t>(key >> index_bits);
+    indices[place] =
+        key == kNoKey ? -1 : static_cast<int64_t>(key & ((uint64_t{1} << index_bits) - 1));
   }
 }
 
@@ -85,6 +86,7 @@ __simt_vf__ __launch_bounds__(kThreads) inline void recall_keys(
     uint32_t k, uint32_t width, uint32_t pitch, uint32_t begin, uint32_t end) {
   for (uint32_t i = begin + threadIdx.x; i < end; i += kThreads) {
     const uint32_t query = i / width, rank = i % width, result = query * k + rank;
+    // An index of -1 sets every bit, which is kNoKey too.
     runs[query * pitch + rank] =
         rank < k ? static_cast<uint64_t>(distances[result]) << index_bits | indices[result]
                  : kNoKey;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "cpu/block_reader.h"
@@ -24,22 +25,42 @@ class CodeReader {
     return std::clamp<int64_t>(kMostBytes / std::max<int64_t>(bytes(), 1), 1, wanted);
   }
 
-  // Valid until the next call.
+  // These are valid until the next call.
   Codes read(int64_t first, int64_t count) {
     if (data_ != nullptr) return {data_ + first * bytes(), count, bytes()};
     copy_.resize(count * bytes());
-    Block spare;
-    const int64_t size = reader_.element_size(), step = kBlockBytes / size;
-    for (int64_t done = 0; done < count * words_; done += step) {
-      const int64_t words = std::min(step, count * words_ - done);
-      std::memcpy(&copy_[done * size], reader_.read(first * words_ + done, words, spare),
-                  words * size);
-    }
+    copy_rows(copy_.data(), first, count);
     return {copy_.data(), count, bytes()};
+  }
+
+  Codes gather(std::span<const int64_t> rows) {
+    constexpr size_t kAhead = 16;
+    const int64_t size = bytes();
+    copy_.resize(rows.size() * size);
+    uint8_t* to = copy_.data();
+    for (size_t i = 0; i < rows.size(); ++i, to += size) {
+      if (data_ == nullptr) {
+        copy_rows(to, rows[i], 1);
+        continue;
+      }
+      __builtin_prefetch(data_ + rows[std::min(i + kAhead, rows.size() - 1)] * size);
+      std::memcpy(to, data_ + rows[i] * size, size);
+    }
+    return {copy_.data(), std::ssize(rows), size};
   }
 
  private:
   int64_t bytes() const { return words_ * reader_.element_size(); }
+
+  void copy_rows(uint8_t* to, int64_t first, int64_t count) const {
+    Block spare;
+    const int64_t size = reader_.element_size(), step = kBlockBytes / size;
+    for (int64_t done = 0; done < count * words_; done += step) {
+      const int64_t words = std::min(step, count * words_ - done);
+      std::memcpy(to + done * size, reader_.read(first * words_ + done, words, spare),
+                  words * size);
+    }
+  }
 
   BlockReader reader_;
   int64_t words_;

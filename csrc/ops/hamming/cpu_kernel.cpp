@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "cpu/prefetch.h"
+#include "cpu/true_bits.h"
 #include "ops/population_count/bits.h"
 
 #ifdef __AVX2__
@@ -17,6 +18,8 @@
 
 namespace torch_ascend_ops::hamming::CPU_CAPABILITY {
 namespace {
+
+using torch_ascend_ops::CPU_CAPABILITY::true_bits_of_32;
 
 template <typename Word>
 Word load_word(const uint8_t* bytes) {
@@ -109,6 +112,28 @@ template <typename Planes>
   }
 }
 
+constexpr int kStep = 32;
+
+// A bit for each of kStep distances.
+[[gnu::always_inline]] inline uint32_t bits_below(const int32_t* distances, int32_t limit) {
+#ifdef __AVX2__
+  uint32_t below = 0;
+  for (int j = 0; j < kStep; j += 8) {
+    const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(distances + j));
+    const __m256i flags = _mm256_cmpgt_epi32(_mm256_set1_epi32(limit), eight);
+    below |= static_cast<uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(flags))) << j;
+  }
+  return below;
+#else
+  int32_t signs = 0;
+  for (int j = 0; j < kStep; ++j) signs |= distances[j] - limit;
+  if (signs >= 0) return 0;
+  uint8_t flags[kStep];
+  for (int j = 0; j < kStep; ++j) flags[j] = distances[j] < limit;
+  return true_bits_of_32(flags);
+#endif
+}
+
 }  // namespace
 
 void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& codes) {
@@ -142,38 +167,38 @@ void distances(int32_t* out, int64_t pitch, const Codes& queries, const Codes& c
   }
 }
 
-int64_t list_below(int64_t* keys, const int32_t* distances, int64_t count, int32_t limit, int shift,
-                   int64_t first) {
-  constexpr int kStep = 32;
+int64_t list_below(int64_t* keys, const int32_t* distances, const uint8_t* mask, int64_t count,
+                   int32_t limit, int shift, int64_t first) {
   const auto key = [=](int64_t i) { return int64_t{distances[i]} << shift | (first + i); };
   int64_t size = 0, i = 0;
-  const auto list_until = [&](int64_t j, int64_t end) {
-    for (; j < end; ++j) {
-      keys[size] = key(j);
-      size += distances[j] < limit;
-    }
-  };
   for (; i + kStep <= count; i += kStep) {
-#ifdef __AVX2__
-    uint32_t below = 0;
-    for (int j = 0; j < kStep; j += 8) {
-      const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(distances + i + j));
-      const __m256i flags = _mm256_cmpgt_epi32(_mm256_set1_epi32(limit), eight);
-      below |= static_cast<uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(flags))) << j;
-    }
+    uint32_t below = bits_below(distances + i, limit);
+    if (below == 0) continue;
+    if (mask != nullptr) below &= true_bits_of_32(mask + i);
     if (below == UINT32_MAX) {
       for (int j = 0; j < kStep; ++j) keys[size + j] = key(i + j);
       size += kStep;
       continue;
     }
     for (; below != 0; below &= below - 1) keys[size++] = key(i + __builtin_ctz(below));
-#else
-    int32_t signs = 0;
-    for (int j = 0; j < kStep; ++j) signs |= distances[i + j] - limit;
-    if (signs < 0) list_until(i, i + kStep);
-#endif
   }
-  list_until(i, count);
+  for (; i < count; ++i) {
+    keys[size] = key(i);
+    size += distances[i] < limit && (mask == nullptr || mask[i] != 0);
+  }
+  return size;
+}
+
+int64_t list_true(int64_t* rows, const uint8_t* mask, int64_t count, int64_t first) {
+  int64_t size = 0, i = 0;
+  for (; i + 2 * kStep <= count; i += 2 * kStep) {
+    uint64_t bits = true_bits_of_32(mask + i) | uint64_t{true_bits_of_32(mask + i + kStep)}
+                                                    << kStep;
+    for (; bits != 0; bits &= bits - 1) rows[size++] = first + i + __builtin_ctzll(bits);
+  }
+  for (; i < count; ++i) {
+    if (mask[i] != 0) rows[size++] = first + i;
+  }
   return size;
 }
 

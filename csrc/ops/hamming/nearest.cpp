@@ -39,9 +39,12 @@ int32_t Chooser::keep(std::span<int64_t> keys) {
   return farthest;
 }
 
-void Chooser::sort(std::span<int64_t> keys, int32_t* distances, int64_t* indices) {
+void Chooser::sort(std::span<int64_t> keys, int32_t* distances, int64_t* indices, int64_t length) {
   const int shift = shift_;
-  const int64_t k = k_, index_bits = (int64_t{1} << shift) - 1;
+  const int64_t k = std::min(k_, std::ssize(keys)), index_bits = (int64_t{1} << shift) - 1;
+  std::fill(distances + k, distances + length, INT32_MAX);
+  std::fill(indices + k, indices + length, -1);
+  if (k == 0) return;
   if (!count(keys)) {
     std::partial_sort(keys.begin(), keys.begin() + k, keys.end());
     for (int64_t i = 0; i < k; ++i) {

@@ -16,12 +16,13 @@ class Chooser {
   Chooser(int64_t rows, int64_t k) : shift_(std::bit_width(static_cast<uint64_t>(rows))), k_(k) {}
 
   int shift() const { return shift_; }
+  int64_t index(int64_t key) const { return key & ((int64_t{1} << shift_) - 1); }
 
   // Moves the k smallest of at least k keys to the front, and returns the largest distance there.
   int32_t keep(std::span<int64_t> keys);
 
-  // Writes the k smallest of at least k keys, in order.
-  void sort(std::span<int64_t> keys, int32_t* distances, int64_t* indices);
+  // Writes the k smallest keys in order, and fills up to `length` with what stands for no code.
+  void sort(std::span<int64_t> keys, int32_t* distances, int64_t* indices, int64_t length);
 
  private:
   // Sets `counts_` to the number of keys at each distance from `nearest_`, unless they are so few

@@ -18,7 +18,7 @@ void fill_distances(const at::Tensor& out, const at::Tensor& a, const at::Tensor
 class Pieces {
  public:
   Pieces(const at::Tensor& codes, int64_t fewest, int64_t most)
-      : codes_(npu::in_base_format(codes)), step_(std::min(most, codes.size(0))) {
+      : codes_(npu::in_base_format(codes)), step_(std::clamp<int64_t>(codes.size(0), 1, most)) {
     constexpr int64_t kMostCopiedBytes = 8 << 20;
     if (codes_.is_contiguous()) return;
     const int64_t fitting = kMostCopiedBytes / (codes.size(1) * codes.element_size());
@@ -40,26 +40,35 @@ class Pieces {
 
 // Searches in pieces, so that scratch memory does not grow with the number of codes.
 void fill_nearest(const TwoTensors& out, const at::Tensor& queries, const at::Tensor& database,
-                  c10::SymInt) {
+                  c10::SymInt, Mask mask, MaxDistance max_distance) {
   // The most keys that one launch may keep in its workspace, where each takes 16 bytes.
   constexpr int64_t kMostKeys = 1 << 20;
   const auto& [distances, indices] = out;
   const int64_t k = indices.size(1), rows = database.size(0);
   const bool sorts_all = k > int64_t{kLongestRun};
-  const Pieces codes(database, k, sorts_all ? std::max(4 * k, kMostKeys / queries.size(0)) : rows);
+  const Pieces codes(database, k,
+                     sorts_all ? std::max(4 * k, kMostKeys / queries.size(0)) : INT64_MAX);
   const int64_t keys = (sorts_all ? codes.step() : 0) + (codes.step() < rows ? k : 0);
   const Pieces groups(queries, 1,
                       keys > 0 ? std::max<int64_t>(kMostKeys / keys, 1) : queries.size(0));
 
   for (int64_t query = 0; query < queries.size(0); query += groups.step()) {
     const at::Tensor group = groups.from(query);
-    for (int64_t row = 0; row < rows; row += codes.step()) {
+    // An empty database is searched too, which fills the result.
+    for (int64_t row = 0; row < std::max<int64_t>(rows, 1); row += codes.step()) {
       const at::Tensor piece = codes.from(row);
+      at::Tensor flags;
+      if (is_given(mask)) {
+        flags = npu::in_base_format(*mask).narrow(-1, row, piece.size(0));
+        flags = npu::as_matrix(flags.dim() == 1 ? flags : flags.narrow(0, query, group.size(0)));
+      }
       npu::Call call;
       const auto describe = [&](const at::Tensor& part) {
         return call.describe(part, part.sizes());
       };
-      call.run(ACLNN(HammingTopk), describe(group), describe(piece), row,
+      call.run(ACLNN(HammingTopk), describe(group), describe(piece),
+               flags.defined() ? call.describe_matrix(flags) : nullptr,
+               largest_distance(max_distance), row,
                describe(distances.narrow(0, query, group.size(0))),
                describe(indices.narrow(0, query, group.size(0))));
     }
@@ -69,7 +78,7 @@ void fill_nearest(const TwoTensors& out, const at::Tensor& queries, const at::Te
 }  // namespace
 
 TORCH_LIBRARY_IMPL(torch_ascend_ops, PrivateUse1, m) {
-  constexpr auto& kFindObstacle = npu::kNeedsDtype<ascend::kBoolAndIntegerDtypes>;
+  constexpr auto& kFindObstacle = npu::kNeedsDtype<ascend::kIntegerDtypes>;
   npu::Kernel<Distance, kFindObstacle, fill_distances>::register_in(m);
   npu::Kernel<TopK, kFindObstacle, fill_nearest>::register_in(m);
 }

@@ -43,16 +43,19 @@ void fill_distances(const at::Tensor& out, const at::Tensor& a, const at::Tensor
 }
 
 void fill_nearest(const TwoTensors& out, const at::Tensor& queries, const at::Tensor& database,
-                  c10::SymInt) {
+                  c10::SymInt, Mask mask, MaxDistance max_distance) {
   const auto& [distances, indices] = out;
-  if (indices.numel() > 0) search(distances, indices, queries, database);
+  if (indices.numel() == 0) return;
+  const Filter filter(is_given(mask) ? mask : std::nullopt, largest_distance(max_distance));
+  search(distances, indices, queries, database, filter);
 }
 
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   Definition<Distance, fill_distances>::define(m, "Tensor a, Tensor b");
-  Definition<TopK, fill_nearest>::define(m, "Tensor queries, Tensor database, SymInt k");
+  Definition<TopK, fill_nearest>::define(
+      m, "Tensor queries, Tensor database, SymInt k, Tensor? mask=None, SymInt? max_distance=None");
 }
 
 }  // namespace torch_ascend_ops::hamming

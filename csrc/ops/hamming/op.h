@@ -33,19 +33,39 @@ struct Distance : Operator<Distance, const at::Tensor&, const at::Tensor&> {
   }
 };
 
-struct TopK
-    : OperatorReturning<TopK, TwoTensors, const at::Tensor&, const at::Tensor&, c10::SymInt> {
+using Mask = const std::optional<at::Tensor>&;
+using MaxDistance = std::optional<c10::SymInt>;
+
+inline int32_t largest_distance(const MaxDistance& max_distance) {
+  return max_distance ? std::min<int64_t>(max_distance->expect_int(), INT32_MAX) : INT32_MAX;
+}
+
+struct TopK : OperatorReturning<TopK, TwoTensors, const at::Tensor&, const at::Tensor&, c10::SymInt,
+                                Mask, MaxDistance> {
   static constexpr char kName[] = "hamming_topk";
   static constexpr char kReturns[] = "(Tensor distances, Tensor indices)";
 
   static std::tuple<Result, Result> check(const at::Tensor& queries, const at::Tensor& database,
-                                          const c10::SymInt& k) {
+                                          const c10::SymInt& k, Mask mask,
+                                          const MaxDistance& max_distance) {
     check_codes(kName, {queries, "queries"}, {database, "database"});
     const c10::SymInt rows = database.sym_size(0);
-    TORCH_CHECK_VALUE(k.sym_ge(0).expect_true(__FILE__, __LINE__) &&
-                          k.sym_le(rows).expect_true(__FILE__, __LINE__),
-                      kName, ": k is ", k, ", but must be in [0, ", rows,
-                      "], as database has that many rows");
+    if (is_given(mask)) {
+      check_tensor(kName, {*mask, "mask"}, kBool);
+      check_same_device(kName, {*mask, "mask"}, {queries, "queries"});
+      const c10::SymDimVector each{queries.sym_size(0), rows};
+      TORCH_CHECK_VALUE(
+          are_same(mask->sym_sizes(), mask->dim() == 1 ? c10::SymIntArrayRef(rows) : each), kName,
+          ": mask has shape ", mask->sym_sizes(), ", but must have shape [", rows, "] or ",
+          c10::SymIntArrayRef(each));
+    }
+    if (max_distance) check_not_negative(kName, "max_distance", *max_distance);
+    if (is_given(mask) || max_distance) {
+      check_not_negative(kName, "k", k);
+    } else {
+      TORCH_CHECK_VALUE(is_within(k, 0, rows), kName, ": k is ", k, ", but must be in [0, ", rows,
+                        "], as database has that many rows");
+    }
     const c10::SymDimVector shape{queries.sym_size(0), k};
     return {{queries, at::kInt, shape}, {queries, at::kLong, shape}};
   }

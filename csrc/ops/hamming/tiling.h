@@ -33,6 +33,8 @@ struct Search {
   uint32_t run;
   uint32_t runs;        // For a query: its parts, then the results of earlier calls.
   uint32_t index_bits;  // A key in UB is a distance above this many bits; one in GM has 32 more.
+  uint32_t max_distance;
+  uint64_t mask_pitch;  // 0 if the queries share one mask.
 };
 
 inline Tiling cut_codes(uint64_t rows, uint64_t lanes, uint32_t bytes) {
@@ -42,12 +44,13 @@ inline Tiling cut_codes(uint64_t rows, uint64_t lanes, uint32_t bytes) {
   return {rows, lanes, bytes, chunk, static_cast<uint32_t>(ceil_div(chunk, 32) | 1) * 32, 0, 0};
 }
 
-// Sets the largest tile that fits, given what the caller keeps for each pair and each row.
+// Sets the largest tile that fits, given what the caller keeps for each pair, row and lane.
 inline void fit_tile(Tiling& tiling, const ascend::Chip& chip, uint64_t pair_bytes,
-                     uint64_t row_bytes) {
+                     uint64_t row_bytes, uint64_t lane_bytes) {
   const uint64_t staged = tiling.bytes < kShortCodeBytes ? tiling.chunk : tiling.pitch;
   const uint64_t for_rows = tiling.block * (ascend::kBuffers * tiling.pitch + row_bytes);
-  const uint64_t for_lane = ascend::kBuffers * staged + tiling.chunk + tiling.block * pair_bytes;
+  const uint64_t for_lane =
+      ascend::kBuffers * staged + tiling.chunk + tiling.block * pair_bytes + lane_bytes;
   const uint64_t fitting = (chip.ub_bytes_beside_cache() - for_rows) / for_lane;
   tiling.tile = std::min<uint64_t>(fitting, 2048) / kCodesPerRegister * kCodesPerRegister;
 }

@@ -6,15 +6,20 @@ namespace {
 
 constexpr int kUbAlignment = 32;
 
+// How many bytes of each 32-bit lane UB holds.
+int bytes_per_lane(Pattern pattern) {
+  return pattern == Pattern::kHalves ? 2 : pattern == Pattern::kQuarters ? 1 : 4;
+}
+
 void check_pattern(Type type, Pattern pattern) {
-  if (pattern != Pattern::kWhole && size_of(type) != (pattern == Pattern::kHalves ? 2 : 4))
+  if (pattern != Pattern::kWhole && size_of(type) != bytes_per_lane(pattern))
     fault("illegal load or store pattern for %d-byte elements", size_of(type));
 }
 
 uint8_t* access_pattern(const void* ub, Pattern pattern, Access access, const Register& via) {
   if (pattern == Pattern::kOneWord) return access_ub(ub, 4, 4, access, kVector, &via);
-  return access_ub(ub, kRegisterBytes >> (pattern == Pattern::kHalves), kUbAlignment, access,
-                   kVector, &via);
+  return access_ub(ub, kRegisterBytes / 4 * bytes_per_lane(pattern), kUbAlignment, access, kVector,
+                   &via);
 }
 
 // The active lanes of a Gather or Scatter, and the words of UB that they name.
@@ -136,9 +141,12 @@ void load(Type type, Pattern pattern, Register& to, const void* ub) {
       std::memcpy(target, source, kRegisterBytes);
     } else if (pattern == Pattern::kOneWord) {
       for (int i = 0; i < kRegisterBytes; i += 4) std::memcpy(target + i, source, 4);
-    } else {
+    } else if (pattern == Pattern::kHalves) {
       std::memset(target, 0, kRegisterBytes);
       for (int i = 0; i < kRegisterBytes; i += 4) std::memcpy(target + i, source + i / 2, 2);
+    } else {
+      std::memset(target, 0, kRegisterBytes);
+      for (int i = 0; i < kRegisterBytes; i += 4) target[i] = source[i / 4];
     }
   };
   spread(to.bytes, static_cast<const uint8_t*>(ub));

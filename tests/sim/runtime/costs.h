@@ -51,6 +51,7 @@ constexpr Instruction kTranscendental{4, Port::kEitherOfTwo};  // And Div.
 constexpr Instruction kReduce{1, Port::kBoth};
 constexpr Instruction kUnpack{1, Port::kBoth};
 constexpr Instruction kDeinterleave{2, Port::kBoth};  // It handles two registers.
+constexpr Instruction kMaskShuffle{1, Port::kBoth};   // UnPack and DeInterleave of masks.
 constexpr Instruction kRegisterGather{4, Port::kBoth};
 constexpr Instruction kHistogram{8, Port::kBoth};
 constexpr Instruction kLoad{1, Port::kUbRead};

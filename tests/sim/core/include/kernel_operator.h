@@ -96,6 +96,8 @@ struct TBuf {
 
 enum class HardEvent {
   S_MTE3 = sim::kScalar * sim::kPipes + sim::kCopyOut,
+  S_V = sim::kScalar * sim::kPipes + sim::kVector,
+  V_S = sim::kVector * sim::kPipes + sim::kScalar,
   MTE2_V = sim::kCopyIn * sim::kPipes + sim::kVector,
   V_MTE3 = sim::kVector * sim::kPipes + sim::kCopyOut,
 };

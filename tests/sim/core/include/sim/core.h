@@ -129,8 +129,9 @@ struct CastMode {
 // Where UB has the lanes of a register.
 enum class Pattern {
   kWhole,
-  kHalves,  // Each 16 bits in UB are the low half of a 32-bit lane.
-  kOneWord  // It is loaded into every lane, or stored from the first.
+  kHalves,   // Each 16 bits in UB are the low half of a 32-bit lane.
+  kOneWord,  // It is loaded into every lane, or stored from the first.
+  kQuarters  // Each byte in UB is the low byte of a 32-bit lane.
 };
 
 void fill_mask(Mask& mask, Type type, uint32_t lanes);
@@ -155,6 +156,12 @@ void store(Type type, Pattern pattern, void* ub, const Register& from, const Mas
 void gather_words(Register& to, const uint32_t* ub, const Register& indices, const Mask& mask);
 void scatter_words(uint32_t* ub, const Register& from, const Register& indices, const Mask& mask);
 void memory_barrier();
+
+// In UB, the first flag of a mask is the low bit of the first byte.
+void load_mask(bool doubles_each_bit, Mask& to, const void* ub);
+void store_mask(void* ub, const Mask& from);
+void unpack_mask(bool upper, Mask& to, const Mask& from);
+void deinterleave_masks(Mask& even, Mask& odd, const Mask& first, const Mask& second);
 
 }  // namespace sim
 #pragma GCC visibility pop

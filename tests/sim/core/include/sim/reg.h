@@ -13,7 +13,8 @@ namespace Reg {
 enum class RegLayout { UNKNOWN, ZERO, ONE };
 enum class SatMode { UNKNOWN = -1, NO_SAT, SAT };
 enum class MaskMergeMode { UNKNOWN, MERGING, ZEROING };
-enum class LoadDist { DIST_NORM, DIST_UNPACK_B16, DIST_BRC_B32 };
+enum class LoadDist { DIST_NORM, DIST_UNPACK_B16, DIST_BRC_B32, DIST_UNPACK4_B8 };
+enum class MaskDist { DIST_NORM, DIST_US };
 enum class StoreDist { DIST_NORM, DIST_PACK_B32, DIST_FIRST_ELEMENT_B32 };
 enum class HighLowPart { LOWEST, HIGHEST };
 enum class HistogramsBinType { BIN0, BIN1 };
@@ -56,6 +57,27 @@ void LoadAlign(RegTensor<T>& to, T* from) {
 template <typename T, StoreDist Dist = StoreDist::DIST_NORM>
 void StoreAlign(T* to, RegTensor<T>& from, MaskReg& mask) {
   sim::store(sim::type_of<T>(), sim::Pattern(Dist), to, from, mask);
+}
+
+template <typename T, MaskDist Dist = MaskDist::DIST_NORM>
+void LoadAlign(MaskReg& to, T* from) {
+  sim::load_mask(Dist == MaskDist::DIST_US, to, from);
+}
+
+template <typename T>
+void StoreAlign(T* to, MaskReg& from) {
+  sim::store_mask(to, from);
+}
+
+template <HighLowPart Part>
+void UnPack(MaskReg& to, MaskReg& from) {
+  sim::unpack_mask(Part == HighLowPart::HIGHEST, to, from);
+}
+
+template <typename T>
+void DeInterleave(MaskReg& even, MaskReg& odd, MaskReg& first, MaskReg& second) {
+  static_assert(sizeof(T) == 1, "not simulated");
+  sim::deinterleave_masks(even, odd, first, second);
 }
 
 template <typename To, typename From, const CastTrait& Trait>

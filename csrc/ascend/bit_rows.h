@@ -1,0 +1,124 @@
+// Tiles for kernels that pair the elements of a row with bits.
+//
+// A tile is several short rows, or a piece of a long one. In UB each row is padded to whole mask
+// registers, so that its elements and its bits are both aligned.
+#pragma once
+
+#include "ascend/queues.h"
+
+namespace torch_ascend_ops::ascend {
+
+constexpr uint32_t kMaskBits = kRegisterBytes;
+
+struct RowTiles {
+  uint64_t rows, length;
+  uint32_t height, width;  // Of a tile.
+  uint64_t pieces;         // Of a row.
+  // Core i starts at tile i * spacing, and takes up to `turns` tiles that lie `step` apart.
+  uint64_t spacing, step, turns;
+  uint32_t cores;
+};
+
+// The tiles go round the cores. `element_bytes` is what UB holds of each element beside its bit.
+inline RowTiles cut_rows(const Chip& chip, uint64_t rows, uint64_t length, uint64_t element_bytes,
+                         uint64_t most_rows = kMostRowsInCopy) {
+  // Less than this does not repay starting a core or a copy.
+  constexpr uint64_t kSmallestTileBytes = 16 << 10;
+  // Copies overlap arithmetic only if a core has several tiles.
+  constexpr uint64_t kTilesPerCore = 4;
+  // In mask registers. Buffers of bits are rounded up to whole vector registers.
+  const uint64_t fitting =
+      (chip.ub_bytes / kBuffers - kRegisterBytes) / (kMaskBits * element_bytes + kMaskBits / 8);
+  const uint64_t row = ceil_div(length, kMaskBits);
+  const uint64_t tile =
+      std::min(fitting, std::max(kSmallestTileBytes / (kMaskBits * element_bytes),
+                                 ceil_div(rows * row, kTilesPerCore * chip.cores)));
+  RowTiles tiles{};
+  tiles.rows = rows;
+  tiles.length = length;
+  tiles.height = std::clamp<uint64_t>(tile / row, 1, std::min(rows, most_rows));
+  tiles.width = ceil_div(row, ceil_div(row, tile)) * kMaskBits;
+  tiles.pieces = ceil_div(length, tiles.width);
+  const uint64_t count = ceil_div(rows, tiles.height) * tiles.pieces;
+  tiles.step = tiles.cores = even_cores(chip, count);
+  tiles.spacing = 1;
+  tiles.turns = ceil_div(count, tiles.cores);
+  return tiles;
+}
+
+__aicore__ inline uint16_t masks_for(uint32_t elements) {
+  return (elements + kMaskBits - 1) / kMaskBits;
+}
+
+// In whole vector registers.
+__aicore__ inline uint32_t bytes_for_bits(uint32_t bits) {
+  return (masks_for(bits) + 7) / 8 * kRegisterBytes;
+}
+
+// Walks through this core's tiles: for (RowCursor at(tiles); at.rows > 0; at.advance()).
+class RowCursor {
+ public:
+  __aicore__ inline explicit RowCursor(const RowTiles& tiles)
+      : tiles_(tiles),
+        turns_(tiles.turns),
+        down_(tiles.step / tiles.pieces * tiles.height),
+        across_(tiles.step % tiles.pieces * tiles.width) {
+    const uint64_t first = AscendC::GetBlockIdx() * tiles.spacing;
+    row = first / tiles.pieces * tiles.height;
+    column = first % tiles.pieces * tiles.width;
+    measure();
+  }
+
+  __aicore__ inline void advance() {
+    --turns_;
+    row += down_;
+    column += across_;
+    if (column >= tiles_.length) {
+      column -= tiles_.pieces * tiles_.width;
+      row += tiles_.height;
+    }
+    measure();
+  }
+
+  __aicore__ inline uint16_t masks_per_row() const { return tiles_.width / kMaskBits; }
+
+  // The rows of `array` start `pitch` elements apart.
+  template <typename T>
+  __aicore__ inline __ubuf__ T* fetch(Inbound<T>& queue, GM_ADDR array, uint64_t pitch) const {
+    return queue.fetch_rows(array, row * pitch + column, part(pitch));
+  }
+
+  template <typename T>
+  __aicore__ inline void send(Outbound<T>& queue, GM_ADDR array, uint64_t pitch) const {
+    queue.send_rows(array, row * pitch + column, part(pitch));
+  }
+
+  // The first `bits` bits of each row of the tile. `pitch` is in bytes, and 0 if all rows are one.
+  __aicore__ inline __ubuf__ uint8_t* fetch_bits(Inbound<uint8_t>& queue, GM_ADDR array,
+                                                 uint64_t pitch, uint32_t bits) const {
+    return queue.fetch_rows(array, row * pitch + column / 8,
+                            {pitch == 0 ? 1u : rows, (bits + 7) / 8, pitch, tiles_.width / 8});
+  }
+
+  // The bytes between the rows that fetch_bits gives.
+  __aicore__ inline uint32_t bits_pitch(uint64_t pitch) const {
+    return pitch == 0 ? 0 : tiles_.width / 8;
+  }
+
+  uint64_t row, column;
+  uint16_t rows;
+  uint32_t count;  // Elements of each row.
+
+ private:
+  __aicore__ inline void measure() {
+    rows = turns_ > 0 && row < tiles_.rows ? lesser(tiles_.rows - row, tiles_.height) : 0;
+    count = lesser(tiles_.length - column, tiles_.width);
+  }
+
+  __aicore__ inline Rows part(uint64_t pitch) const { return {rows, count, pitch, tiles_.width}; }
+
+  RowTiles tiles_;
+  uint64_t turns_, down_, across_;
+};
+
+}  // namespace torch_ascend_ops::ascend

@@ -1,0 +1,110 @@
+#include "ops/apply_bitmask/cpu_kernel.h"
+
+#include <ATen/cpu/vec/intrinsics.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace torch_ascend_ops::apply_bitmask::CPU_CAPABILITY {
+namespace {
+
+constexpr int kStep = 64;
+
+// Masks kStep elements.
+template <typename Word>
+[[gnu::always_inline]] inline void select_step(Word* out, const Word* input, uint64_t bits,
+                                               Word value) {
+#ifdef __AVX512F__
+  constexpr int kLanes = 64 / sizeof(Word);
+  for (int i = 0; i < kStep; i += kLanes) {
+    const __m512i kept = _mm512_loadu_si512(input + i);
+    _mm512_storeu_si512(
+        out + i,
+        sizeof(Word) == 2   ? _mm512_mask_blend_epi16(bits >> i, _mm512_set1_epi16(value), kept)
+        : sizeof(Word) == 4 ? _mm512_mask_blend_epi32(bits >> i, _mm512_set1_epi32(value), kept)
+                            : _mm512_mask_blend_epi64(bits >> i, _mm512_set1_epi64(value), kept));
+  }
+#else
+#ifdef __AVX2__
+  constexpr int kBytes = 32;
+#else
+  constexpr int kBytes = 16;
+#endif
+  // Each lane tests its own bit of a copy of 16. Not every processor compares 64-bit lanes.
+  using Lane = std::conditional_t<sizeof(Word) == 2, uint16_t, uint32_t>;
+  using Tests [[gnu::vector_size(kBytes)]] = Lane;
+  using Words [[gnu::vector_size(kBytes)]] = Word;
+  constexpr int kLanes = kBytes / sizeof(Word);
+  Tests places{};
+  for (size_t lane = 0; lane < kBytes / sizeof(Lane); ++lane)
+    places[lane] = 1 << lane * sizeof(Lane) / sizeof(Word);
+  const auto values = Tests(Words{} + value);
+#pragma GCC unroll 4
+  for (int first = 0; first < kStep; first += 16) {
+    const Tests copies = Tests{} + static_cast<Lane>(bits >> first);
+#pragma GCC unroll 8
+    for (int i = 0; i < 16; i += kLanes) {
+      Tests kept;
+      std::memcpy(&kept, input + first + i, kBytes);
+      kept = (copies & places << i) == 0 ? values : kept;
+      std::memcpy(out + first + i, &kept, kBytes);
+    }
+  }
+#endif
+}
+
+// Returns how many elements it has done, which is all the whole steps.
+template <typename Word>
+int64_t mask_adjacent(Word* out, const Word* input, const uint8_t* mask, int64_t count,
+                      Word value) {
+  int64_t i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    uint64_t bits;
+    std::memcpy(&bits, mask + (i >> 3), 8);
+    if (out == input) {
+      // A grammar often allows nearly every token. Then most cache lines need not be touched.
+      uint64_t cleared = ~bits;
+      const uint64_t but_one = cleared & (cleared - 1), but_two = but_one & (but_one - 1);
+      if ((but_two & (but_two - 1)) == 0) {
+        for (; cleared != 0; cleared &= cleared - 1) out[i + __builtin_ctzll(cleared)] = value;
+        continue;
+      }
+    }
+    select_step(out + i, input + i, bits, value);
+  }
+  return i;
+}
+
+template <typename Word>
+void mask_words(const Masking masking, const Run run) {
+  auto* const out = static_cast<Word*>(run.out);
+  const auto* const input = static_cast<const Word*>(run.input);
+  const Word value = masking.value;
+  const int64_t to = masking.out_step, from = masking.input_step;
+  int64_t i = 0;
+  if (run.bits == nullptr) {
+    for (; i < run.covered; ++i) out[i * to] = input[i * from];
+  } else if (to == 1 && from == 1) {
+    i = mask_adjacent(out, input, run.bits, run.covered, value);
+  }
+  const auto select = [&](int64_t j, unsigned bit) {
+    const Word kept = Word{0} - bit;  // A branch would be mispredicted.
+    out[j * to] = (input[j * from] & kept) | (value & ~kept);
+  };
+  for (; i + 8 <= run.covered; i += 8) {
+    const unsigned byte = run.bits[i >> 3];
+    for (int j = 0; j < 8; ++j) select(i + j, byte >> j & 1);
+  }
+  for (; i < run.covered; ++i) select(i, run.bits[i >> 3] >> (i & 7) & 1);
+  for (; i < run.count; ++i) out[i * to] = value;
+}
+
+}  // namespace
+
+void mask_run(const Masking& masking, const Run& run) {
+  if (masking.element_size == 2) return mask_words<uint16_t>(masking, run);
+  if (masking.element_size == 4) return mask_words<uint32_t>(masking, run);
+  mask_words<uint64_t>(masking, run);
+}
+
+}  // namespace torch_ascend_ops::apply_bitmask::CPU_CAPABILITY

@@ -1,0 +1,63 @@
+// The rules of apply_bitmask that hold on every device.
+#pragma once
+
+#include <cmath>
+
+#include "common/bit_rows.h"
+#include "common/operator.h"
+
+namespace torch_ascend_ops::apply_bitmask {
+
+using Value = std::optional<double>;  // A schema cannot spell its default, -inf.
+using Rows = const std::optional<at::Tensor>&;
+
+inline uint64_t bits_of(Value value, const at::Tensor& input) {
+  return RoundedNumber(value.value_or(-INFINITY), input.scalar_type()).bits;
+}
+
+struct ApplyBitmask : Operator<ApplyBitmask, const at::Tensor&, const at::Tensor&, Value, Rows> {
+  static constexpr char kName[] = "apply_bitmask";
+  static constexpr bool kHasOut = true;
+
+  static Result check(const at::Tensor& input, const at::Tensor& bitmask, Value, Rows rows) {
+    check_tensor(kName, {input, "input"}, kFloats);
+    check_tensor(kName, {bitmask, "bitmask"}, kIntegers);
+    check_same_device(kName, {bitmask, "bitmask"}, {input, "input"});
+    if (is_given(rows)) {
+      check_tensor(kName, {*rows, "rows"}, Dtypes<int32_t, int64_t>());
+      check_same_device(kName, {*rows, "rows"}, {input, "input"});
+      TORCH_CHECK_VALUE(rows->dim() == 1, kName, ": rows has shape ", rows->sym_sizes(),
+                        ", but must have one dimension");
+      TORCH_CHECK_VALUE(input.dim() == 2 && bitmask.dim() == 2, kName, ": input has shape ",
+                        input.sym_sizes(), " and bitmask ", bitmask.sym_sizes(),
+                        ", but with rows each must have two dimensions");
+    } else {
+      TORCH_CHECK_VALUE(
+          leading_dimensions_broadcast(bitmask, input), kName, ": bitmask has shape ",
+          bitmask.sym_sizes(),
+          ", but all its dimensions before the last must broadcast to those of input, ",
+          input.sym_sizes());
+    }
+    return {input, input.scalar_type()};
+  }
+
+  // The kernels work in place on a tensor with gaps too, such as a slice of a padded vocabulary.
+  static bool can_fill(const Result& result, const at::Tensor& out, const at::Tensor& input,
+                       const at::Tensor& bitmask, Value, Rows rows) {
+    if (may_overlap(out, bitmask) || (is_given(rows) && may_overlap(out, *rows))) return false;
+    return (out.scalar_type() == result.dtype && are_same_elements(out, input)) ||
+           torch_ascend_ops::can_fill(result, Inputs::among(input), out);
+  }
+
+ private:
+  static bool leading_dimensions_broadcast(const at::Tensor& bitmask, const at::Tensor& input) {
+    if (bitmask.dim() > std::max<int64_t>(input.dim(), 1)) return false;
+    for (int64_t d = -bitmask.dim(); d < -1; ++d) {
+      const c10::SymInt size = bitmask.sym_size(d);
+      if (!TORCH_GUARD_OR_FALSE(size.sym_eq(1)) && !are_same(size, input.sym_size(d))) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace torch_ascend_ops::apply_bitmask

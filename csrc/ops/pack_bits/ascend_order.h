@@ -1,0 +1,42 @@
+// A mask register has its first element in the low bit. This gives the other order.
+#pragma once
+
+#include "ascend/registers.h"
+
+namespace torch_ascend_ops::pack_bits {
+
+namespace Reg = AscendC::Reg;
+using ascend::Bytes;
+using ascend::kRegisterBytes;
+
+// Exchanges each field of `bits` bits with its neighbour.
+__simd_callee__ inline void swap_fields(Bytes& bytes, int16_t bits, uint8_t low_fields,
+                                        Reg::MaskReg& all) {
+  Bytes mask, high;
+  Reg::Duplicate(mask, low_fields);
+  Reg::ShiftRights(high, bytes, bits, all);
+  Reg::And(high, high, mask, all);
+  Reg::And(bytes, bytes, mask, all);
+  Reg::ShiftLefts(bytes, bytes, bits, all);
+  Reg::Or(bytes, bytes, high, all);
+}
+
+__simd_vf__ inline void reverse_registers(__ubuf__ uint8_t* bits, uint16_t steps) {
+  Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+  Bytes bytes;
+  for (uint16_t i = 0; i < steps; ++i) {
+    Reg::LoadAlign(bytes, bits + i * kRegisterBytes);
+    swap_fields(bytes, 1, 0x55, all);
+    swap_fields(bytes, 2, 0x33, all);
+    swap_fields(bytes, 4, 0x0f, all);
+    Reg::StoreAlign(bits + i * kRegisterBytes, bytes, all);
+  }
+}
+
+// Reverses the bits of each byte. The buffer must have room for whole registers.
+__aicore__ inline void reverse_bits(__ubuf__ uint8_t* bits, uint32_t bytes) {
+  asc_vf_call<reverse_registers>(
+      bits, static_cast<uint16_t>((bytes + kRegisterBytes - 1) / kRegisterBytes));
+}
+
+}  // namespace torch_ascend_ops::pack_bits

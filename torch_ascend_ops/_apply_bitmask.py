@@ -1,0 +1,73 @@
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.compiler import is_dynamo_compiling
+
+from ._batching import batch_first, one_by_one
+from ._calls import Calls, make_calls
+from ._sharding import Placements, register_sharding
+
+_call: Calls[Tensor] = make_calls("apply_bitmask")
+_op = torch.ops.torch_ascend_ops.apply_bitmask.default
+
+
+def apply_bitmask(
+    input: Tensor,
+    bitmask: Tensor,
+    value: float = -math.inf,
+    *,
+    rows: Tensor | None = None,
+    out: Tensor | None = None,
+) -> Tensor:
+    """Keep ``input[..., j]`` where bit ``j`` of its mask is set; the rest become ``value``.
+
+    Args:
+        input: A float16, bfloat16, float32 or float64 tensor, such as logits.
+        bitmask: Any integer dtype, low bit first, as xgrammar, vLLM and SGLang pack a token mask.
+            Its leading dimensions broadcast to those of ``input``. Positions past its end get
+            ``value`` too.
+        value: What stands where a bit is clear.
+        rows: For a 2-D ``input`` and ``bitmask``, the only rows to mask, as int32 or int64. An
+            entry that is not a row of both is skipped, so -1 can mark padding.
+        out: A tensor to write the result into, under torch's rules for ``out``. Pass ``input`` to
+            work in place.
+
+    Returns:
+        A tensor like ``input``.
+
+    Example:
+        >>> ops.apply_bitmask(torch.tensor([1.0, 2, 3]), torch.tensor([0b101], dtype=torch.int32))
+        tensor([1., -inf, 3.])
+    """
+    return _call[is_dynamo_compiling()](out, input, bitmask, value, rows)
+
+
+def _mask_batch(
+    info: Any,
+    in_dims: tuple[Any, ...],
+    input: Tensor,
+    bitmask: Tensor,
+    value: float | None = None,
+    rows: Tensor | None = None,
+) -> tuple[Tensor, int]:
+    x = batch_first(info.batch_size, input, in_dims[0])
+    mask = batch_first(info.batch_size, bitmask, in_dims[1])
+    if rows is not None or x.ndim < max(mask.ndim, 2):
+        return one_by_one(_op, info.batch_size, in_dims, input, bitmask, value, rows), 0
+    return _op(x, mask[(slice(None), *[None] * (x.ndim - mask.ndim))], value), 0
+
+
+def _placements(
+    dt: Any, input: Any, bitmask: Any, value: float | None = None, rows: Any = None
+) -> Placements:
+    yield [dt.Replicate()], [dt.Replicate()] * (2 if rows is None else 3)
+    for dim in range(input.ndim - 1) if rows is None else []:
+        own = dim - input.ndim + bitmask.ndim
+        spans = own >= 0 and bitmask.shape[own] == input.shape[dim]
+        yield [dt.Shard(dim)], [dt.Shard(dim), dt.Shard(own) if spans else dt.Replicate()]
+
+
+torch.library.register_vmap(_op, _mask_batch)
+register_sharding(_op, _placements)
