@@ -31,7 +31,7 @@ def recall(encoder: nn.Module, queries: Tensor, database: Tensor) -> str:
         (exact[:, :, None] == found[:, None]).any(dim=2).float().mean().item()
         for found in search(encoder(queries), encoder(database), alive)
     )
-    return f"{plain:.3f}, and {rescored:.3f} after rescoring"
+    return f"{plain:.3f} {rescored:.3f}"
 
 
 def main() -> None:
@@ -42,6 +42,7 @@ def main() -> None:
     database, queries = images.to(args.device).split(DATABASE_ROWS)
 
     encoder = nn.Linear(64, BITS).to(args.device)
+    print("Recall is given before and after rescoring.")
     print(f"Recall of random codes: {recall(encoder, queries, database)}")
     optimiser = torch.optim.Adam(encoder.parameters(), lr=0.01)
     history = []

@@ -54,7 +54,8 @@ def test_gaussian_copula(tmp_path):
 
 def test_binary_codes(tmp_path):
     output = train("binary_codes", tmp_path, "--device=cpu", "--steps=300")
-    assert numbers(output, "learned codes")[0] > numbers(output, "random codes")[0] + 0.03
+    learned, rescored = numbers(output, "learned codes")
+    assert rescored > learned > numbers(output, "random codes")[0] + 0.03
 
 
 @pytest.mark.sim

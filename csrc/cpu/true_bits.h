@@ -42,4 +42,8 @@ template <bool Big = false>
 #endif
 }
 
+[[gnu::always_inline]] inline uint64_t true_bits_of_64(const uint8_t* bools) {
+  return true_bits_of_32(bools) | uint64_t{true_bits_of_32(bools + 32)} << 32;
+}
+
 }  // namespace torch_ascend_ops::CPU_CAPABILITY

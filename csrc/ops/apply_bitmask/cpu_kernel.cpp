@@ -5,10 +5,15 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/prefetch.h"
+#include "cpu/true_bits.h"
+
 namespace torch_ascend_ops::apply_bitmask::CPU_CAPABILITY {
 namespace {
 
-constexpr int kStep = 64;
+using namespace torch_ascend_ops::CPU_CAPABILITY;
+
+constexpr int kStep = 64, kBlock = 512;
 
 // Masks kStep elements.
 template <typename Word>
@@ -53,24 +58,39 @@ template <typename Word>
 #endif
 }
 
+// Masks kBlock elements in place, if few of them change. A grammar often allows nearly every token,
+// and then most cache lines need not be touched.
+template <typename Word>
+[[gnu::always_inline]] inline bool forbid_few(Word* out, const uint8_t* mask, Word value) {
+  constexpr int kMostBytes = 3 * sizeof(Word) + 4;  // With more, a plain pass is quicker.
+  uint8_t cleared[kBlock / 8];
+  for (int i = 0; i < kBlock / 8; ++i) cleared[i] = ~mask[i];
+  uint64_t bytes = true_bits_of_64(cleared);
+  if (bytes != 0 && __builtin_popcountll(bytes) > kMostBytes) return false;
+  for (; bytes != 0; bytes &= bytes - 1) {
+    const int byte = __builtin_ctzll(bytes);
+    for (unsigned bits = cleared[byte]; bits != 0; bits &= bits - 1)
+      out[8 * byte + __builtin_ctz(bits)] = value;
+  }
+  return true;
+}
+
 // Returns how many elements it has done, which is all the whole steps.
 template <typename Word>
 int64_t mask_adjacent(Word* out, const Word* input, const uint8_t* mask, int64_t count,
                       Word value) {
   int64_t i = 0;
-  for (; i + kStep <= count; i += kStep) {
-    uint64_t bits;
-    std::memcpy(&bits, mask + (i >> 3), 8);
-    if (out == input) {
-      // A grammar often allows nearly every token. Then most cache lines need not be touched.
-      uint64_t cleared = ~bits;
-      const uint64_t but_one = cleared & (cleared - 1), but_two = but_one & (but_one - 1);
-      if ((but_two & (but_two - 1)) == 0) {
-        for (; cleared != 0; cleared &= cleared - 1) out[i + __builtin_ctzll(cleared)] = value;
-        continue;
-      }
+  while (i + kStep <= count) {
+    if (out == input && i + kBlock <= count && forbid_few(out + i, mask + (i >> 3), value)) {
+      i += kBlock;
+      continue;
     }
-    select_step(out + i, input + i, bits, value);
+    for (const int64_t end = std::min(i + kBlock, count); i + kStep <= end; i += kStep) {
+      uint64_t bits;
+      std::memcpy(&bits, mask + (i >> 3), 8);
+      prefetch_ahead(input + i, kStep * sizeof(Word));
+      select_step(out + i, input + i, bits, value);
+    }
   }
   return i;
 }

@@ -19,7 +19,7 @@
 namespace torch_ascend_ops::hamming::CPU_CAPABILITY {
 namespace {
 
-using torch_ascend_ops::CPU_CAPABILITY::true_bits_of_32;
+using namespace torch_ascend_ops::CPU_CAPABILITY;
 
 template <typename Word>
 Word load_word(const uint8_t* bytes) {
@@ -70,7 +70,7 @@ template <int Bytes>
 #pragma GCC unroll 4
     for (int64_t j = 0; j < codes.count; ++j) {
       const uint8_t* const code = codes.data + j * bytes;
-      if (bytes > 8) torch_ascend_ops::CPU_CAPABILITY::prefetch_ahead(code, bytes);
+      if (bytes > 8) prefetch_ahead(code, bytes);
       out[i * pitch + j] = distance(query, code, bytes);
     }
   }
@@ -191,9 +191,8 @@ int64_t list_below(int64_t* keys, const int32_t* distances, const uint8_t* mask,
 
 int64_t list_true(int64_t* rows, const uint8_t* mask, int64_t count, int64_t first) {
   int64_t size = 0, i = 0;
-  for (; i + 2 * kStep <= count; i += 2 * kStep) {
-    uint64_t bits = true_bits_of_32(mask + i) | uint64_t{true_bits_of_32(mask + i + kStep)}
-                                                    << kStep;
+  for (; i + 64 <= count; i += 64) {
+    uint64_t bits = true_bits_of_64(mask + i);
     for (; bits != 0; bits &= bits - 1) rows[size++] = first + i + __builtin_ctzll(bits);
   }
   for (; i < count; ++i) {
