@@ -111,6 +111,7 @@ def test_many_short_rows(device, shape):
     bitmask = mask_of((shape[0], -(-shape[1] // 32)), device)
     for mask in bitmask, bitmask[0]:
         check(torch.rand(shape).to(device), mask)
+        check(torch.rand(2, *shape[::-1]).to(device).mT, mask[..., :9])
     check(torch.rand(shape).to(device), bitmask, rows=torch.randint(shape[0], (900,)).to(device))
 
 

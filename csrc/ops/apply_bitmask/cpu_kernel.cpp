@@ -15,6 +15,12 @@ using namespace torch_ascend_ops::CPU_CAPABILITY;
 
 constexpr int kStep = 64, kBlock = 512;
 
+// Without a branch, which would be mispredicted.
+template <typename Word>
+Word choose(unsigned bit, Word kept, Word value) {
+  return value ^ ((kept ^ value) & (Word{0} - bit));
+}
+
 // Masks kStep elements.
 template <typename Word>
 [[gnu::always_inline]] inline void select_step(Word* out, const Word* input, uint64_t bits,
@@ -89,6 +95,7 @@ int64_t mask_adjacent(Word* out, const Word* input, const uint8_t* mask, int64_t
       uint64_t bits;
       std::memcpy(&bits, mask + (i >> 3), 8);
       prefetch_ahead(input + i, kStep * sizeof(Word));
+      if (out != input) prefetch_ahead(out + i, kStep * sizeof(Word));
       select_step(out + i, input + i, bits, value);
     }
   }
@@ -108,8 +115,7 @@ void mask_words(const Masking masking, const Run run) {
     i = mask_adjacent(out, input, run.bits, run.covered, value);
   }
   const auto select = [&](int64_t j, unsigned bit) {
-    const Word kept = Word{0} - bit;  // A branch would be mispredicted.
-    out[j * to] = (input[j * from] & kept) | (value & ~kept);
+    out[j * to] = choose(bit, input[j * from], value);
   };
   for (; i + 8 <= run.covered; i += 8) {
     const unsigned byte = run.bits[i >> 3];
@@ -119,7 +125,31 @@ void mask_words(const Masking masking, const Run run) {
   for (; i < run.count; ++i) out[i * to] = value;
 }
 
+template <typename Word>
+void mask_words_down(const Masking masking, const Run run, const Stack stack) {
+  const Word value = masking.value;
+  const int64_t to = stack.out_pitch / sizeof(Word), from = stack.input_pitch / sizeof(Word);
+  for (int64_t j = 0; j < run.count; ++j) {
+    Word* const out = static_cast<Word*>(run.out) + j * masking.out_step;
+    const Word* const input = static_cast<const Word*>(run.input) + j * masking.input_step;
+    if (j >= run.covered) {
+      for (int64_t i = 0; i < stack.count; ++i) out[i * to] = value;
+      continue;
+    }
+    const uint8_t* const bytes = run.bits + j / 8;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < stack.count; ++i)
+      out[i * to] = choose(bytes[i * stack.bits_pitch] >> (j & 7) & 1, input[i * from], value);
+  }
+}
+
 }  // namespace
+
+void mask_columns(const Masking& masking, const Run& run, const Stack& stack) {
+  if (masking.element_size == 2) return mask_words_down<uint16_t>(masking, run, stack);
+  if (masking.element_size == 4) return mask_words_down<uint32_t>(masking, run, stack);
+  mask_words_down<uint64_t>(masking, run, stack);
+}
 
 void mask_run(const Masking& masking, const Run& run) {
   if (masking.element_size == 2) return mask_words<uint16_t>(masking, run);

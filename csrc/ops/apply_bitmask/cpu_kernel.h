@@ -23,6 +23,15 @@ struct Run {
   int64_t count;
 };
 
-DECLARE_CPU_KERNELS(void mask_run(const Masking& masking, const Run& run);)
+// The same run in each of `count` rows. The pitches are in bytes.
+struct Stack {
+  int64_t count;
+  int64_t out_pitch, input_pitch, bits_pitch;
+};
+
+DECLARE_CPU_KERNELS(
+    void mask_run(const Masking& masking, const Run& run);
+    // Goes down one column after another. It needs the bits of any covered elements.
+    void mask_columns(const Masking& masking, const Run& run, const Stack& stack);)
 
 }  // namespace torch_ascend_ops::apply_bitmask

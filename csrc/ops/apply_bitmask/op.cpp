@@ -6,45 +6,14 @@
 
 #include "common/autograd.h"
 #include "common/definition.h"
-#include "cpu/block_reader.h"
 #include "cpu/stored.h"
 #include "ops/apply_bitmask/cpu_kernel.h"
+#include "ops/apply_bitmask/row_finder.h"
 
 namespace torch_ascend_ops::apply_bitmask {
 namespace {
 
-// Finds the rows of a tensor whose leading dimensions broadcast to those of `model`.
-class RowFinder {
- public:
-  RowFinder(const at::Tensor& tensor, const at::Tensor& model)
-      : data_(static_cast<const uint8_t*>(tensor.const_data_ptr())) {
-    check_has_memory(tensor);
-    for (int64_t d = -2; d >= -model.dim(); --d) {
-      const bool spans = d >= -tensor.dim() && tensor.size(d) > 1;
-      if (model.size(d) > 1)
-        dimensions_.push_back(
-            {model.size(d), spans ? tensor.stride(d) * tensor.element_size() : 0});
-    }
-    if (dimensions_.empty()) dimensions_.push_back({1, 0});
-  }
-
-  const uint8_t* operator[](int64_t row) const {
-    const uint8_t* start = data_;
-    for (size_t d = 0; d + 1 < dimensions_.size(); ++d) {
-      start += row % dimensions_[d].size * dimensions_[d].bytes;
-      row /= dimensions_[d].size;
-    }
-    return start + row * dimensions_.back().bytes;
-  }
-
- private:
-  struct Dimension {
-    int64_t size, bytes;
-  };
-
-  const uint8_t* data_;
-  c10::SmallVector<Dimension, 4> dimensions_;  // Innermost first.
-};
+constexpr int64_t kBytesPerThread = 1 << 17;
 
 // Whether `rows` lists each of the first `count`.
 std::vector<bool> find_listed(const at::Tensor& rows, int64_t count) {
@@ -63,54 +32,96 @@ int64_t step_of(const at::Tensor& tensor) {
   return row_length(tensor) == 1 ? 1 : tensor.stride(-1);
 }
 
+// The tensors of a call. The words of a row of the mask are adjacent.
+struct Job {
+  Job(const at::Tensor& out, const at::Tensor& input, const at::Tensor& mask, uint64_t value)
+      : targets(out, out),
+        sources(input, out),
+        masks(mask, out),
+        masking{out.element_size(), value, step_of(out), step_of(input)},
+        length(row_length(out)),
+        rows(out.numel() / length),
+        covered(8 * row_bytes(mask)) {}
+
+  // Up to `width` elements of a row.
+  Run run(int64_t row, int64_t left, int64_t width, bool is_masked) const {
+    const int64_t count = std::min(width, length - left), size = masking.element_size;
+    const int64_t bits = std::clamp<int64_t>(covered - left, 0, count);
+    return {targets[row] + left * masking.out_step * size,
+            sources[row] + left * masking.input_step * size,
+            is_masked && bits > 0 ? masks[row] + left / 8 : nullptr, is_masked ? bits : count,
+            count};
+  }
+
+  RowFinder targets, sources, masks;
+  Masking masking;
+  int64_t length, rows, covered;
+};
+
+// Calls visit(i, left, width) for the pieces of `count` rows.
+template <typename Visit>
+void for_each_piece(const Job& job, int64_t count, Visit visit) {
+  const int64_t width = std::min<int64_t>(job.length, 1 << 14),
+                pieces = at::divup(job.length, width);
+  const int64_t grain = at::divup(kBytesPerThread, width * job.masking.element_size + 256);
+  at::parallel_for(0, count * pieces, grain, [&](int64_t task, int64_t end) {
+    for (int64_t i = task / pieces, piece = task % pieces; task < end; ++task) {
+      visit(i, piece * width, width);
+      if (++piece == pieces) piece = 0, ++i;
+    }
+  });
+}
+
+// For rows that are very short, or nearer to each other than their elements are.
+void mask_by_columns(const Job& job) {
+  constexpr int64_t kHeight = 256, kWidth = 64;
+  const int64_t group = job.targets.group(), down = at::divup(group, kHeight);
+  const int64_t across = at::divup(job.length, kWidth);
+  const int64_t tile = std::min(group, kHeight) * std::min(job.length, kWidth);
+  at::parallel_for(0, job.rows / group * down * across, at::divup(kBytesPerThread / 8, tile),
+                   [&](int64_t task, int64_t end) {
+                     for (; task < end; ++task) {
+                       const int64_t band = task / across, top = band % down * kHeight;
+                       CPU_KERNEL(mask_columns)(
+                           job.masking,
+                           job.run(band / down * group + top, task % across * kWidth, kWidth, true),
+                           {std::min(kHeight, group - top), job.targets.pitch(),
+                            job.sources.pitch(), job.masks.pitch()});
+                     }
+                   });
+}
+
 void fill(const at::Tensor& out, const at::Tensor& input, const at::Tensor& bitmask, Value value,
           Rows rows) {
-  constexpr int64_t kBytesPerThread = 1 << 17, kLongPiece = 1 << 14, kTransposedPiece = 1 << 7;
   if (out.numel() == 0) return;
-  const int64_t size = out.element_size(), length = row_length(out), count = out.numel() / length;
   const int64_t words =
-      std::min(row_length(bitmask), at::divup(length, 8 * bitmask.element_size()));
+      std::min(row_length(bitmask), at::divup(row_length(out), 8 * bitmask.element_size()));
   const at::Tensor mask =
       step_of(bitmask) == 1 ? bitmask : bitmask.narrow(-1, 0, words).contiguous();
-  const RowFinder targets(out, out), sources(input, out), masks(mask, out);
-  const Masking masking{size, bits_of(value, input), step_of(out), step_of(input)};
-  const int64_t covered = words * 8 * mask.element_size();
+  const Job job(out, input, mask, bits_of(value, input));
+  const auto mask_run = CPU_KERNEL(mask_run);
 
-  const bool selects = is_given(rows);
-  const std::vector<bool> listed =
-      selects ? find_listed(*rows, std::min(count, mask.size(0))) : std::vector<bool>();
-  const auto is_masked = [&](int64_t row) {
-    return !selects || (row < std::ssize(listed) && listed[row]);
-  };
-  // In place, the threads share only the rows that change.
-  const bool skips = selects && are_same_elements(out, input);
+  if (!is_given(rows)) {
+    const bool is_transposed = job.targets.pitch() < job.masking.out_step * out.element_size();
+    if (job.targets.group() >= 8 && (job.length < 16 || is_transposed)) return mask_by_columns(job);
+    return for_each_piece(job, job.rows, [&](int64_t row, int64_t left, int64_t width) {
+      mask_run(job.masking, job.run(row, left, width, true));
+    });
+  }
+  const std::vector<bool> listed = find_listed(*rows, std::min(job.rows, mask.size(0)));
+  if (!are_same_elements(out, input)) {
+    return for_each_piece(job, job.rows, [&](int64_t row, int64_t left, int64_t width) {
+      mask_run(job.masking, job.run(row, left, width, row < std::ssize(listed) && listed[row]));
+    });
+  }
+  // The threads share only the rows that change.
   std::vector<int64_t> changed;
-  for (int64_t row = 0; skips && row < std::ssize(listed); ++row) {
+  for (int64_t row = 0; row < std::ssize(listed); ++row) {
     if (listed[row]) changed.push_back(row);
   }
-  const int64_t down = skips ? std::ssize(changed) : count;
-
-  // If the next row is nearer than the next element, go down first, while its lines are cached.
-  const bool is_transposed = count > 1 && (masking.out_step > 1 || masking.input_step > 1) &&
-                             input.stride(-2) < input.stride(-1);
-  const int64_t width = std::min(length, is_transposed ? kTransposedPiece : kLongPiece);
-  const int64_t across = at::divup(length, width), inner = is_transposed ? down : across;
-  const auto mask_run = CPU_KERNEL(mask_run);
-  at::parallel_for(
-      0, down * across, at::divup(kBytesPerThread, width * size), [&](int64_t task, int64_t end) {
-        for (int64_t i = task / inner, j = task % inner; task < end; ++task) {
-          const int64_t place = is_transposed ? j : i, left = (is_transposed ? i : j) * width;
-          const int64_t row = skips ? changed[place] : place;
-          const int64_t run = std::min(width, length - left);
-          const int64_t bits = std::clamp<int64_t>(covered - left, 0, run);
-          const bool is_kept = !is_masked(row);
-          mask_run(masking, {const_cast<uint8_t*>(targets[row]) + left * masking.out_step * size,
-                             sources[row] + left * masking.input_step * size,
-                             is_kept || bits == 0 ? nullptr : masks[row] + left / 8,
-                             is_kept ? run : bits, run});
-          if (++j == inner) j = 0, ++i;
-        }
-      });
+  for_each_piece(job, std::ssize(changed), [&](int64_t i, int64_t left, int64_t width) {
+    mask_run(job.masking, job.run(changed[i], left, width, true));
+  });
 }
 
 // The operator is linear but for `value`, so each derivative is itself with a value of 0.
