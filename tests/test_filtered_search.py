@@ -106,6 +106,12 @@ def test_strided_codes_are_searched_in_pieces_on_the_npu():
     check(database[:2], database, 4, mask=mask.npu())
 
 
+@pytest.mark.npu
+def test_a_transposed_mask_is_copied_in_pieces_on_the_npu():
+    mask = (torch.rand(70, 1030) < 0.1).npu().t()
+    check(codes(1030, 2, "npu"), codes(70, 2, "npu"), 3, mask=mask)
+
+
 @pytest.mark.parametrize("in_dims", [(0, None), (None, 0), (0, 0)], ids=str)
 @pytest.mark.parametrize("shape", [(6,), (2, 6)], ids=str)
 def test_vmap_over_queries_and_masks(device, in_dims, shape):

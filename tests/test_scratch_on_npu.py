@@ -55,3 +55,13 @@ def test_hamming_topk_does_not_grow_with_the_database(layout, rows, k):
         "expanded": wide[:1].expand_as(wide),
     }[layout]
     assert scratch_bytes(ops.hamming_topk, database[:2], database, k) <= 35e6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", ["k above N", "shared", "transposed"])
+def test_a_filter_takes_no_more(case):
+    queries, rows, k = {"k above N": (4000, 8, 1000)}.get(case, (2400, 16_000, 1))
+    codes = torch.randint(256, (queries + rows, 4), dtype=torch.uint8).npu()
+    mask = torch.ones(rows, 2 if case == "shared" else queries, dtype=torch.bool).npu()
+    mask = mask[:, 0].expand(queries, rows) if case == "shared" else mask.t()
+    assert scratch_bytes(ops.hamming_topk, *codes.split([queries, rows]), k, mask=mask) <= 35e6

@@ -52,7 +52,7 @@ def test_add_n(within, dtype, count):
     within(1.3, ops.add_n, torch.ones(count, LENGTH, dtype=dtype).npu().unbind())
 
 
-@pytest.mark.parametrize(("width", "factor"), [(1024, 1.3), (1001, 1.5), (100, 4)])
+@pytest.mark.parametrize(("width", "factor"), [(1024, 1.3), (1001, 1.5), (100, 1.6)])
 def test_pack_bits(within, width, factor):
     within(factor, ops.pack_bits, (torch.rand(4 * LENGTH // width, width) < 0.5).npu())
 
@@ -77,6 +77,14 @@ def test_pack_bits_of_floats(measure):
 
 def test_unpack_bits(measure):
     assert_near_the_bound(measure, ops.unpack_bits, codes_of_256_bits(LENGTH // 48))
+
+
+@pytest.mark.parametrize("length", [5, 100])
+def test_short_rows_of_bits_have_no_cliff(within, length):
+    logits = torch.randn(LENGTH // 4 // length, length).npu()
+    words = within(3, ops.pack_bits, logits, threshold=0, dtype=torch.int32)
+    within(3, ops.unpack_bits, words, count=length)
+    within(3, ops.apply_bitmask, logits, words)
 
 
 def uniform(bins, count=LENGTH):

@@ -11,16 +11,6 @@ using namespace torch_ascend_ops::apply_bitmask;
 
 namespace {
 
-RowTiles cut_all_rows(const Chip& chip, const Matrix& out, Masking& masking) {
-  const uint64_t length = out.shape[1], element_bytes = 2 * out.element_size;
-  const bool is_one_row = masking.out_pitch == length && masking.input_pitch == length &&
-                          8 * masking.mask_pitch == length && masking.mask_bits == length;
-  const Chip rest{chip.cores, chip.ub_bytes_beside_cache()};
-  if (!is_one_row) return cut_rows(rest, out.rows(), length, element_bytes);
-  masking.mask_bits = out.count;
-  return cut_rows(rest, 1, out.count, element_bytes);
-}
-
 // Each tile lies in one row, which is listed or not.
 RowTiles cut_listed_rows(const Chip& chip, const Matrix& out) {
   const Chip rest{chip.cores, chip.ub_bytes_beside_cache() - kWindowRows * sizeof(uint32_t)};
@@ -31,6 +21,34 @@ RowTiles cut_listed_rows(const Chip& chip, const Matrix& out) {
     tiles.step = 1;
   }
   return tiles;
+}
+
+template <typename Word>
+Plan plan_mask(const Chip& chip, const Matrix& out, const Matrix& input, const Matrix& mask,
+               uint32_t value, uint8_t* list, const Listing& listing) {
+  const uint64_t length = out.shape[1], pitch = mask.pitch * mask.element_size;
+  const uint32_t ub_bytes = chip.ub_bytes_beside_cache();
+  const bool can_join =
+      !listing.is_given && out.pitch == length && input.pitch == length && mask.count > 0;
+  const bool is_one_row = can_join && 8 * pitch == length && 8 * mask.row_bytes() == length;
+  uint8_t *const to = out.data, *const from = input.data, *const bits = mask.data;
+  if (can_join && !is_one_row && are_short(out.rows(), length, pitch)) {
+    const ShortRows tiles = cut_short_rows(chip, out.rows(), length, pitch, 2 * sizeof(Word));
+    return {0, [=, bytes = mask.row_bytes()](uint8_t*, aclrtStream stream) {
+              ASCEND_LAUNCH(mask_short_kernel<Word>, tiles.cores, ub_bytes, stream, to, from, bits,
+                            tiles, bytes, value);
+            }};
+  }
+  const uint64_t rows = is_one_row ? 1 : out.rows();
+  const RowTiles tiles =
+      listing.is_given ? cut_listed_rows(chip, out)
+                       : cut_rows({chip.cores, ub_bytes}, rows, out.count / rows, 2 * sizeof(Word));
+  const Masking masking{out.pitch, input.pitch, pitch,
+                        is_one_row ? out.count : 8 * mask.row_bytes(), value};
+  return {0, [=](uint8_t*, aclrtStream stream) {
+            ASCEND_LAUNCH(mask_kernel<Word>, tiles.cores, ub_bytes, stream, to, from, bits, list,
+                          tiles, masking, listing);
+          }};
 }
 
 }  // namespace
@@ -54,20 +72,12 @@ aclnnStatus aclnnApplyBitmaskCustomGetWorkspaceSize(const aclTensor* input,
     require_apart(to, list);
     if (to.count == 0) return Plan{};
 
-    Masking masking{to.pitch, from.pitch, mask.pitch * mask.element_size, 8 * mask.row_bytes(), 0};
-    std::memcpy(&masking.value, value, to.element_size);
+    uint32_t bits = 0;
+    std::memcpy(&bits, value, to.element_size);
     const Listing listing{list.count, std::min(mask.rows(), to.rows()), rows != nullptr,
                           list.dtype == ACL_INT64, is_in_place};
-    const RowTiles tiles = rows ? cut_listed_rows(chip, to) : cut_all_rows(chip, to, masking);
-    const uint32_t ub_bytes = chip.ub_bytes_beside_cache();
-    const auto plan = [&](auto word) {
-      return Plan{0, [=](uint8_t*, aclrtStream stream) {
-                    ASCEND_LAUNCH(mask_kernel<decltype(word)>, tiles.cores, ub_bytes, stream,
-                                  to.data, from.data, mask.data, list.data, tiles, masking,
-                                  listing);
-                  }};
-    };
-    return to.element_size == 2 ? plan(uint16_t()) : plan(uint32_t());
+    const auto plan = to.element_size == 2 ? plan_mask<uint16_t> : plan_mask<uint32_t>;
+    return plan(chip, to, from, mask, bits, list.data, listing);
   });
 }
 

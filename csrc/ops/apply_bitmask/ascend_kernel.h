@@ -2,7 +2,7 @@
 // moved as words, so they keep their bits.
 #pragma once
 
-#include "ascend/bit_rows.h"
+#include "ascend/short_rows.h"
 #include "ops/apply_bitmask/ascend_rows.h"
 
 namespace torch_ascend_ops::apply_bitmask {
@@ -101,6 +101,28 @@ __global__ __vector__ void mask_kernel(GM_ADDR out, GM_ADDR elements, GM_ADDR ma
     }
     input.release();
     at.send(output, out, masking.out_pitch);
+  }
+}
+
+// `out` and `elements` have no gaps. A row of `mask` has `bytes` bytes.
+template <typename Word>
+__global__ __vector__ void mask_short_kernel(GM_ADDR out, GM_ADDR elements, GM_ADDR mask,
+                                             ascend::ShortRows tiles, uint64_t bytes,
+                                             uint32_t value) {
+  AscendC::TPipe pipe;
+  ascend::Inbound<Word> input;
+  ascend::JoinedBits bits(pipe, tiles, bytes);
+  ascend::Outbound<Word> output;
+  input.init(pipe, ascend::padded_tile(tiles));
+  output.init(pipe, ascend::padded_tile(tiles));
+  for (ascend::ShortCursor at(tiles); at.rows > 0; at.advance()) {
+    bits.fetch(mask, at);
+    const auto from = input.fetch(elements, at.begin, at.count);
+    const uint16_t steps = (at.count + kLanes<uint16_t> - 1) / kLanes<uint16_t>;
+    asc_vf_call<select_rows<Word>>(output.reserve(), from, bits.join(at), 0u, at.count,
+                                   static_cast<Word>(value), uint16_t{1}, steps);
+    input.release();
+    output.send(out, at.begin, at.count);
   }
 }
 

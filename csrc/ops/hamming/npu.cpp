@@ -6,6 +6,8 @@
 namespace torch_ascend_ops::hamming {
 namespace {
 
+constexpr int64_t kMostCopiedBytes = 8 << 20;
+
 void fill_distances(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b) {
   const at::Tensor queries = npu::in_base_format(a).contiguous();
   const at::Tensor codes = npu::in_base_format(b).contiguous();
@@ -19,7 +21,6 @@ class Pieces {
  public:
   Pieces(const at::Tensor& codes, int64_t fewest, int64_t most)
       : codes_(npu::in_base_format(codes)), step_(std::clamp<int64_t>(codes.size(0), 1, most)) {
-    constexpr int64_t kMostCopiedBytes = 8 << 20;
     if (codes_.is_contiguous()) return;
     const int64_t fitting = kMostCopiedBytes / (codes.size(1) * codes.element_size());
     step_ = std::min(step_, std::max(fewest, fitting));
@@ -38,6 +39,13 @@ class Pieces {
   int64_t step_;
 };
 
+// A row for each query, or one for all.
+at::Tensor mask_as_rows(const at::Tensor& mask) {
+  const at::Tensor flags = npu::in_base_format(mask);
+  if (flags.dim() == 1) return flags.unsqueeze(0);
+  return flags.stride(0) == 0 ? flags.narrow(0, 0, 1) : flags;
+}
+
 // Searches in pieces, so that scratch memory does not grow with the number of codes.
 void fill_nearest(const TwoTensors& out, const at::Tensor& queries, const at::Tensor& database,
                   c10::SymInt, Mask mask, MaxDistance max_distance) {
@@ -46,28 +54,37 @@ void fill_nearest(const TwoTensors& out, const at::Tensor& queries, const at::Te
   const auto& [distances, indices] = out;
   const int64_t k = indices.size(1), rows = database.size(0);
   const bool sorts_all = k > int64_t{kLongestRun};
-  const Pieces codes(database, k,
-                     sorts_all ? std::max(4 * k, kMostKeys / queries.size(0)) : INT64_MAX);
-  const int64_t keys = (sorts_all ? codes.step() : 0) + (codes.step() < rows ? k : 0);
-  const Pieces groups(queries, 1,
-                      keys > 0 ? std::max<int64_t>(kMostKeys / keys, 1) : queries.size(0));
+  const at::Tensor flags = is_given(mask) ? mask_as_rows(*mask) : at::Tensor();
+  const bool is_shared = !flags.defined() || flags.size(0) == 1;
+  const bool copies_flags = flags.defined() && !npu::view_as_matrix(flags);
+
+  int64_t most_queries = copies_flags && !is_shared ? 1024 : queries.size(0);
+  int64_t most_rows = sorts_all ? std::max(4 * k, kMostKeys / queries.size(0)) : INT64_MAX;
+  if (copies_flags)
+    most_rows =
+        std::min(most_rows, std::max(k, kMostCopiedBytes / std::min(flags.size(0), most_queries)));
+  const Pieces codes(database, k, most_rows);
+  // A run of k holds the results of earlier pieces, or fills up a result that is too short.
+  const int64_t keys = (sorts_all ? codes.step() : 0) + (codes.step() < rows || k > rows ? k : 0);
+  if (keys > 0) most_queries = std::clamp<int64_t>(kMostKeys / keys, 1, most_queries);
+  const Pieces groups(queries, 1, most_queries);
 
   for (int64_t query = 0; query < queries.size(0); query += groups.step()) {
     const at::Tensor group = groups.from(query);
     // An empty database is searched too, which fills the result.
     for (int64_t row = 0; row < std::max<int64_t>(rows, 1); row += codes.step()) {
       const at::Tensor piece = codes.from(row);
-      at::Tensor flags;
-      if (is_given(mask)) {
-        flags = npu::in_base_format(*mask).narrow(-1, row, piece.size(0));
-        flags = npu::as_matrix(flags.dim() == 1 ? flags : flags.narrow(0, query, group.size(0)));
+      at::Tensor allowed;
+      if (flags.defined()) {
+        allowed = is_shared ? flags : flags.narrow(0, query, group.size(0));
+        allowed = npu::as_matrix(allowed.narrow(1, row, piece.size(0)));
       }
       npu::Call call;
       const auto describe = [&](const at::Tensor& part) {
         return call.describe(part, part.sizes());
       };
       call.run(ACLNN(HammingTopk), describe(group), describe(piece),
-               flags.defined() ? call.describe_matrix(flags) : nullptr,
+               allowed.defined() ? call.describe_matrix(allowed) : nullptr,
                largest_distance(max_distance), row,
                describe(distances.narrow(0, query, group.size(0))),
                describe(indices.narrow(0, query, group.size(0))));

@@ -18,8 +18,6 @@ bool is_big_order(aclnnBitOrder order) {
 template <typename T>
 Plan plan_pack(const Chip& chip, const Tensor& input, float threshold, bool is_big,
                const Tensor& out) {
-  // Shorter rows would use little of each cache line that their own copies move.
-  constexpr uint64_t kShortRow = 512;
   require(!input.shape.empty());
   std::vector<int64_t> shape = input.shape;
   shape.back() = ceil_div(shape.back(), 8 * out.element_size);
@@ -31,22 +29,36 @@ Plan plan_pack(const Chip& chip, const Tensor& input, float threshold, bool is_b
   if (length == 8 * bytes) length = input.count, bytes = length / 8;
   const uint64_t rows = input.count / length;
   uint8_t *const to = out.data, *const from = input.data;
-  if (rows > 1 && length < kShortRow) {
-    const uint32_t ub_bytes = chip.ub_bytes_beside_cache();
-    const uint64_t fitting = ub_bytes / (kBuffers * sizeof(T) + 1) / length;
-    const uint32_t height =
-        std::min(fitting, ceil_div(rows, 4 * chip.cores) + ceil_div(kThreads, bytes));
-    const uint32_t cores = even_cores(chip, ceil_div(rows, height));
-    return {0, [=](uint8_t*, aclrtStream stream) {
-              ASCEND_LAUNCH(pack_short_kernel<T>, cores, ub_bytes, stream, to, from, rows, height,
-                            static_cast<uint32_t>(length), static_cast<uint32_t>(bytes), threshold,
-                            is_big);
+  if (are_short(rows, length, bytes)) {
+    const ShortRows tiles = cut_short_rows(chip, rows, length, bytes, sizeof(T));
+    return {0, [=, ub_bytes = chip.ub_bytes_beside_cache()](uint8_t*, aclrtStream stream) {
+              ASCEND_LAUNCH(pack_short_kernel<T>, tiles.cores, ub_bytes, stream, to, from, tiles,
+                            threshold, is_big);
             }};
   }
   const RowTiles tiles = cut_rows(chip, rows, length, sizeof(T));
   return {0, [=](uint8_t*, aclrtStream stream) {
             ASCEND_LAUNCH(pack_kernel<T>, tiles.cores, 0, stream, to, from, tiles, bytes, threshold,
                           is_big);
+          }};
+}
+
+Plan plan_unpack(const Chip& chip, const Matrix& words, bool is_big, const Tensor& out) {
+  const uint64_t pitch = words.pitch * words.element_size;
+  const uint64_t length =
+      static_cast<uint64_t>(out.shape[1]) == 8 * pitch ? out.count : out.shape[1];
+  const uint64_t rows = out.count / length;
+  uint8_t *const to = out.data, *const from = words.data;
+  if (are_short(rows, length, pitch)) {
+    const ShortRows tiles = cut_short_rows(chip, rows, length, pitch, 1);
+    return {0, [=, ub_bytes = chip.ub_bytes_beside_cache()](uint8_t*, aclrtStream stream) {
+              ASCEND_LAUNCH(unpack_short_kernel, tiles.cores, ub_bytes, stream, to, from, tiles,
+                            is_big);
+            }};
+  }
+  const RowTiles tiles = cut_rows(chip, rows, length, 1);
+  return {0, [=](uint8_t*, aclrtStream stream) {
+            ASCEND_LAUNCH(unpack_kernel, tiles.cores, 0, stream, to, from, tiles, pitch, is_big);
           }};
 }
 
@@ -88,15 +100,7 @@ aclnnStatus aclnnUnpackBitsCustomGetWorkspaceSize(const aclTensor* input, aclnnB
     require(bools.shape.size() == 2 && bools.shape[0] == words.shape[0] &&
             ceil_div(bools.shape[1], 8) <= words.row_bytes());
     require_apart(bools, words);
-    if (bools.count == 0) return Plan{};
-
-    const uint64_t pitch = words.pitch * words.element_size, length = bools.shape[1];
-    const RowTiles tiles = length == 8 * pitch ? cut_rows(chip, 1, bools.count, 1)
-                                               : cut_rows(chip, words.rows(), length, 1);
-    return Plan{0, [=, to = bools.data, from = words.data](uint8_t*, aclrtStream stream) {
-                  ASCEND_LAUNCH(unpack_kernel, tiles.cores, 0, stream, to, from, tiles, pitch,
-                                is_big);
-                }};
+    return bools.count == 0 ? Plan{} : plan_unpack(chip, words, is_big, bools);
   });
 }
 

@@ -1,9 +1,8 @@
 // A comparison leaves its results in a mask register, which is stored as bits.
 #pragma once
 
-#include "ascend/bit_rows.h"
+#include "ascend/short_rows.h"
 #include "ops/pack_bits/ascend_order.h"
-#include "simt_api/common_functions.h"
 
 namespace torch_ascend_ops::pack_bits {
 
@@ -73,7 +72,7 @@ __global__ __vector__ void pack_kernel(GM_ADDR out, GM_ADDR elements, ascend::Ro
 __simt_vf__ __launch_bounds__(kThreads) inline void cut_bytes(__gm__ uint8_t* out,
                                                               __ubuf__ uint8_t* bits, uint32_t rows,
                                                               uint32_t length, uint32_t bytes,
-                                                              bool is_big) {
+                                                              uint32_t is_big) {
   for (uint32_t i = threadIdx.x; i < rows * bytes; i += kThreads) {
     const uint32_t row = i / bytes, column = 8 * (i - row * bytes);
     uint32_t byte = 0;
@@ -87,24 +86,21 @@ __simt_vf__ __launch_bounds__(kThreads) inline void cut_bytes(__gm__ uint8_t* ou
   }
 }
 
-// For short rows that end in spare bits. `height` of them are copied and tested as if they were
-// one.
 template <typename T>
-__global__ __vector__ void pack_short_kernel(GM_ADDR out, GM_ADDR elements, uint64_t rows,
-                                             uint32_t height, uint32_t length, uint32_t bytes,
+__global__ __vector__ void pack_short_kernel(GM_ADDR out, GM_ADDR elements, ascend::ShortRows tiles,
                                              float threshold, bool is_big) {
   AscendC::TPipe pipe;
   ascend::Inbound<T> input;
-  input.init(pipe, ascend::masks_for(height * length) * ascend::kMaskBits);
-  const auto bits = ascend::allocate<uint8_t>(pipe, ascend::bytes_for_bits(height * length));
-  for (uint64_t row = AscendC::GetBlockIdx() * height; row < rows;
-       row += AscendC::GetBlockNum() * height) {
-    const uint32_t down = ascend::lesser(rows - row, height), count = down * length;
-    asc_vf_call<test_rows<T>>(bits, input.fetch(elements, row * length, count), threshold, count,
-                              uint16_t{1}, ascend::masks_for(count));
+  input.init(pipe, ascend::padded_tile(tiles));
+  const auto bits =
+      ascend::allocate<uint8_t>(pipe, ascend::bytes_for_bits(ascend::padded_tile(tiles)));
+  for (ascend::ShortCursor at(tiles); at.rows > 0; at.advance()) {
+    asc_vf_call<test_rows<T>>(bits, input.fetch(elements, at.begin, at.count), threshold, at.count,
+                              uint16_t{1}, ascend::masks_for(at.count));
     input.release();
-    if (is_big) reverse_bits(bits, (count + 7) / 8);
-    asc_vf_call<cut_bytes>(dim3(kThreads), out + row * bytes, bits, down, length, bytes, is_big);
+    if (is_big) reverse_bits(bits, (at.count + 7) / 8);
+    asc_vf_call<cut_bytes>(dim3(kThreads), out + at.row * tiles.pitch, bits, at.rows, tiles.length,
+                           tiles.pitch, uint32_t{is_big});
   }
 }
 

@@ -1,7 +1,7 @@
 // Bits are loaded as a mask register, which chooses between ones and zeros.
 #pragma once
 
-#include "ascend/bit_rows.h"
+#include "ascend/short_rows.h"
 #include "ops/pack_bits/ascend_order.h"
 
 namespace torch_ascend_ops::pack_bits {
@@ -36,6 +36,21 @@ __global__ __vector__ void unpack_kernel(GM_ADDR out, GM_ADDR words, ascend::Row
                              at.masks_per_row());
     input.release();
     at.send(output, out, tiles.length);
+  }
+}
+
+__global__ __vector__ void unpack_short_kernel(GM_ADDR out, GM_ADDR words, ascend::ShortRows tiles,
+                                               bool is_big) {
+  AscendC::TPipe pipe;
+  ascend::JoinedBits bits(pipe, tiles, (tiles.length + 7) / 8);
+  ascend::Outbound<uint8_t> output;
+  output.init(pipe, ascend::padded_tile(tiles));
+  for (ascend::ShortCursor at(tiles); at.rows > 0; at.advance()) {
+    const auto bytes = bits.fetch(words, at);
+    if (is_big) reverse_bits(bytes, bits.span(at.rows));
+    asc_vf_call<spread_bits>(output.reserve(), bits.join(at), 0u, uint16_t{1},
+                             ascend::masks_for(at.count));
+    output.send(out, at.begin, at.count);
   }
 }
 
