@@ -48,6 +48,16 @@ def test_pack_bits(device, length):
     assert {i: result[i].item() for i in result.nonzero().flatten().tolist()} == expected
 
 
+def test_unpack_bits_and_apply_bitmask(device):
+    octets = torch.zeros(LENGTH // 8 + 1, dtype=torch.uint8)
+    for i in MARKED:
+        octets[i // 8] = 1 << i % 8
+    octets = octets.to(device)
+    assert_marked(ops.unpack_bits(octets, LENGTH, bitorder="little"), False, True)
+    logits = torch.ones(LENGTH, dtype=torch.float16, device=device)
+    assert_marked(ops.apply_bitmask(logits, octets, 3, out=logits), 3, 1)
+
+
 def test_hamming(device):
     database, query = (
         marked(0, 7, torch.int8, device)[:, None],
@@ -55,6 +65,8 @@ def test_hamming(device):
     )
     distances, indices = ops.hamming_topk(query, database, 5)
     assert (distances.tolist(), indices.tolist()) == ([[1, 1, 1, 1, 4]], [[*MARKED, 1]])
+    indices = ops.hamming_topk(query, database, 5, mask=database[:, 0].view(torch.bool))[1]
+    assert indices.tolist() == [[*MARKED, -1]]
     assert_marked(ops.hamming_distance(query, database)[0], 4, 1)
 
 

@@ -16,6 +16,8 @@ CALLS = {
     "ndtri": lambda x: (ops.ndtri(x / 8) * 100).round(),
     "ndtri_exp": lambda x: (ops.ndtri_exp(x / -8) * 100).round(),
     "pack_bits": lambda x: ops.pack_bits(x > 3),
+    "unpack_bits": ops.unpack_bits,
+    "apply_bitmask": lambda x: ops.apply_bitmask(x.float(), x),
     "hamming_distance": lambda x: ops.hamming_distance(x[:3], x),
     "hamming_topk": lambda x: torch.cat(ops.hamming_topk(x[:3], x, 4)),
     "add_n": lambda x: ops.add_n([x, x, x]),

@@ -22,7 +22,8 @@ class Model(torch.nn.Module):
         counts = ops.bincount(ops.population_count(ids), size=4, dtype=torch.float32)
         codes = ops.pack_bits(ids[:, None] > 2)
         nearest, _ = ops.hamming_topk(codes[:1], codes, 6)
-        return torch.cat([ops.add_n([ops.ndtri(counts / 8), counts]), nearest[0].float()])
+        masked = ops.apply_bitmask(counts, ops.pack_bits(counts, threshold=1, bitorder="little"))
+        return torch.cat([ops.add_n([ops.ndtri(counts / 8), counts]), nearest[0].float(), masked])
 
 
 @pytest.mark.slow
@@ -41,5 +42,6 @@ def test_a_cpp_program_runs_an_exported_model(tmp_path):
     assert "libtorch_python" not in run("ldd", tmp_path / "serve")
     counts = np.array([1, 2, 1, 1])
     expected = [*scipy.special.ndtri(counts / 8) + counts, 0, 0, 0, 0, 1, 1]
+    expected += [-np.inf, 2, -np.inf, -np.inf]
     printed = run(tmp_path / "serve", package).splitlines()[-1]
     np.testing.assert_allclose(np.array(printed.split(), float), expected, rtol=1e-5)

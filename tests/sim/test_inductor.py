@@ -14,13 +14,14 @@ PROGRAM = """if True:
     from torch._inductor.utils import run_and_get_code
 
     def function(ids, bits, p, logs):
-        weights = ops.add_n([ops.ndtri(p), ops.ndtri_exp(logs)])
+        weights = ops.add_n([ops.ndtri(p), ops.apply_bitmask(ops.ndtri_exp(logs), ids, 0)])
         codes = ops.pack_bits(bits)
         return (
             ops.bincount(ops.population_count(ids), weights, size=3, dim=1),
             ops.bincount(ids),
             ops.hamming_distance(codes, codes),
-            *ops.hamming_topk(codes, codes, 2),
+            *ops.hamming_topk(codes, codes, 2, max_distance=3),
+            ops.unpack_bits(codes),
         )
 
     def with_gradients(function, inputs):
