@@ -41,7 +41,9 @@ def apply_bitmask(
         >>> ops.apply_bitmask(torch.tensor([1.0, 2, 3]), torch.tensor([0b101], dtype=torch.int32))
         tensor([1., -inf, 3.])
     """
-    return _call[is_dynamo_compiling()](out, input, bitmask, value, rows)
+    # None is the schema's default. AOTInductor cannot load a package with an infinite argument.
+    given = None if isinstance(value, float) and value == -math.inf else value
+    return _call[is_dynamo_compiling()](out, input, bitmask, given, rows)
 
 
 def _mask_batch(

@@ -8,11 +8,8 @@ namespace torch_ascend_ops::ascend {
 // Adds each field of `bits` bits in `bytes` to its neighbour.
 __simd_callee__ inline void add_fields(Bytes& bytes, int16_t bits, uint8_t low_fields,
                                        Reg::MaskReg& all) {
-  Bytes mask, high;
-  Reg::Duplicate(mask, low_fields);
-  Reg::ShiftRights(high, bytes, bits, all);
-  Reg::And(high, high, mask, all);
-  Reg::And(bytes, bytes, mask, all);
+  Bytes high;
+  split_fields(bytes, high, bits, low_fields, all);
   Reg::Add(bytes, bytes, high, all);
 }
 

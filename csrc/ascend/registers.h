@@ -61,6 +61,17 @@ __simd_callee__ inline void store(__ubuf__ T* to, Reg::RegTensor<Wide>& from, Re
   }
 }
 
+// Of each two fields of `bits` bits, leaves the low one in `bytes`, and moves the other down to
+// `high`.
+__simd_callee__ inline void split_fields(Bytes& bytes, Bytes& high, int16_t bits,
+                                         uint8_t low_fields, Reg::MaskReg& all) {
+  Bytes mask;
+  Reg::Duplicate(mask, low_fields);
+  Reg::ShiftRights(high, bytes, bits, all);
+  Reg::And(high, high, mask, all);
+  Reg::And(bytes, bytes, mask, all);
+}
+
 __simd_vf__ inline void fill_registers(__ubuf__ uint32_t* words, uint32_t value, uint32_t count,
                                        uint16_t steps) {
   Words values;

@@ -12,11 +12,8 @@ using ascend::kRegisterBytes;
 // Exchanges each field of `bits` bits with its neighbour.
 __simd_callee__ inline void swap_fields(Bytes& bytes, int16_t bits, uint8_t low_fields,
                                         Reg::MaskReg& all) {
-  Bytes mask, high;
-  Reg::Duplicate(mask, low_fields);
-  Reg::ShiftRights(high, bytes, bits, all);
-  Reg::And(high, high, mask, all);
-  Reg::And(bytes, bytes, mask, all);
+  Bytes high;
+  ascend::split_fields(bytes, high, bits, low_fields, all);
   Reg::ShiftLefts(bytes, bytes, bits, all);
   Reg::Or(bytes, bytes, high, all);
 }
