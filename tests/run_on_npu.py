@@ -40,7 +40,12 @@ def main():
     in_parallel = ["-n", "2", "--dist", "worksteal"]
     large = on("Ascend950PR_9599", *pytest(wanted), *in_parallel)
     # Only the results of operators can depend on how the work is shared among cores.
-    again = [*in_parallel, "--hypothesis-profile=repeat", "-k", "not derivative and not accuracy"]
+    again = [
+        *in_parallel,
+        "--hypothesis-profile=repeat",
+        "-k",
+        "not (derivative or accuracy or vmap)",
+    ]
     small = on("Ascend950PR_950z", *pytest(f"{wanted} and operator and not sim"), *again)
     return large or small
 

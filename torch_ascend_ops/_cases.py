@@ -182,7 +182,7 @@ SPECIAL = {
 OPERATORS: dict[str, Operator | Special] = {
     "population_count": Operator(lambda ids, p: ops.population_count(ids), _population_count),
     "pack_bits": Operator(lambda ids, p: ops.pack_bits(ids > 1), _pack_bits),
-    "unpack_bits": Operator(lambda ids, p: ops.unpack_bits(ids, 7), _unpack_bits),
+    "unpack_bits": Operator(lambda ids, p: ops.unpack_bits(ids), _unpack_bits),
     "apply_bitmask": Operator(_mask_by_ids, _apply_bitmask),
     "hamming_distance": Operator(
         lambda ids, p: ops.hamming_distance(ids.view(-1, 1), ids.view(-1, 1)[:4]), _hamming_distance
