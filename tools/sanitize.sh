@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 # A copy, so that the ordinary build is left alone.
 mkdir -p build/sanitize
-tar -c --exclude='*.so' csrc tests tools torch_ascend_ops pyproject.toml setup.py README.md |
+tar -c --exclude='*.so' benchmarks csrc docs tests tools torch_ascend_ops pyproject.toml setup.py README.md |
   tar -x -C build/sanitize
 cd build/sanitize
 
@@ -21,7 +21,8 @@ sanitized=(env PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:detect_stack_use_
 # Without capture, so that a report is not lost when it ends the process.
 pytest=(python -m pytest -q --capture=sys -k 'not scratch_memory and not selftest and not namespace'
   tests/test_{add_n,bincount,hamming,ndtri,ndtri_exp,normal_family,pack_bits,population_count}.py
-  tests/test_{special,every_operator,errors,out,npu,odd_storage,sum_dtype}.py)
+  tests/test_{special,every_operator,errors,out,npu,odd_storage,sum_dtype}.py
+  tests/test_{apply_bitmask,filtered_search}.py)
 export PYTHONPATH=$PWD OMP_WAIT_POLICY=passive
 
 python tests/sim/run.py -- "${sanitized[@]}" "${pytest[@]}" -m 'npu and not slow' &

@@ -52,7 +52,8 @@ template <typename Word>
   const auto values = Tests(Words{} + value);
 #pragma GCC unroll 4
   for (int first = 0; first < kStep; first += 16) {
-    const Tests copies = Tests{} + static_cast<Lane>(bits >> first);
+    const Lane sixteen = bits >> first;
+    const Tests copies = Tests{} + sixteen;
 #pragma GCC unroll 8
     for (int i = 0; i < 16; i += kLanes) {
       Tests kept;
