@@ -24,8 +24,6 @@ inline RowTiles cut_rows(const Chip& chip, uint64_t rows, uint64_t length, uint6
                          uint64_t most_rows = kMostRowsInCopy) {
   // Less than this does not repay starting a core or a copy.
   constexpr uint64_t kSmallestTileBytes = 16 << 10;
-  // Copies overlap arithmetic only if a core has several tiles.
-  constexpr uint64_t kTilesPerCore = 4;
   // In mask registers. Buffers of bits are rounded up to whole vector registers.
   const uint64_t fitting =
       (chip.ub_bytes / kBuffers - kRegisterBytes) / (kMaskBits * element_bytes + kMaskBits / 8);

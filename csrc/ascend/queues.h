@@ -24,6 +24,14 @@ __aicore__ inline __ubuf__ T* allocate(AscendC::TPipe& pipe, uint32_t count) {
   return ub_pointer<T>(buffer.Get<uint8_t>());
 }
 
+// Makes the second pipe of Event wait for all that the first has been given.
+template <AscendC::HardEvent Event>
+__aicore__ inline void order_pipes(AscendC::TPipe& pipe) {
+  const auto id = pipe.FetchEventID(Event);
+  AscendC::SetFlag<Event>(id);
+  AscendC::WaitFlag<Event>(id);
+}
+
 __aicore__ inline uint32_t lesser(uint64_t a, uint32_t b) {
   return a < b ? static_cast<uint32_t>(a) : b;
 }

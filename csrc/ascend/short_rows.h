@@ -22,7 +22,7 @@ inline bool are_short(uint64_t rows, uint64_t length, uint64_t pitch) {
 // `element_bytes` is as for cut_rows.
 inline ShortRows cut_short_rows(const Chip& chip, uint64_t rows, uint32_t length, uint32_t pitch,
                                 uint64_t element_bytes) {
-  constexpr uint64_t kRoundingBytes = 8 << 10, kSmallestTile = 4096, kTilesPerCore = 4;
+  constexpr uint64_t kRoundingBytes = 8 << 10;
   const uint64_t row_bytes = kBuffers * (length * element_bytes + pitch) + ceil_div(length, 8);
   const uint64_t fitting = (chip.ub_bytes_beside_cache() - kRoundingBytes) / row_bytes;
   const uint64_t wanted =

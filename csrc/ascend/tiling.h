@@ -13,6 +13,10 @@ constexpr uint8_t kBuffers = 2;
 constexpr uint32_t kThreads = 512;
 // SIMT code takes at least this much of UB as its data cache.
 constexpr uint64_t kSmallestCacheBytes = 32 << 10;
+// Fewer elements than this do not repay starting a core or a copy.
+constexpr uint64_t kSmallestTile = 4096;
+// Copies overlap arithmetic only if a core has several tiles.
+constexpr uint64_t kTilesPerCore = 4;
 
 struct Chip {
   uint64_t ub_bytes_beside_cache() const { return ub_bytes - kSmallestCacheBytes; }
@@ -42,11 +46,6 @@ inline uint32_t even_cores(const Chip& chip, uint64_t tasks) {
 }
 
 inline Tiles make_tiles(const Chip& chip, uint64_t count, uint64_t ub_bytes_per_element) {
-  // Less than this does not repay starting a core or a copy.
-  constexpr uint64_t kSmallestTile = 4096;
-  // Copies overlap arithmetic only if a core has several tiles.
-  constexpr uint64_t kTilesPerCore = 4;
-
   const uint64_t per_core =
       std::max(kSmallestTile, round_up(ceil_div(count, chip.cores), 2 * kRegisterBytes));
   const uint64_t wanted =

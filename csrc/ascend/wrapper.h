@@ -29,8 +29,8 @@ struct Matrix : Tensor {
   uint64_t rows() const { return shape[0]; }
   uint64_t row_bytes() const { return shape[1] * element_size; }
 
-  uint64_t
-      pitch;  // Elements from one row to the next. 0 if there is only one, or all are the same.
+  // Elements from one row to the next. 0 if there is only one, or all are the same.
+  uint64_t pitch;
 };
 
 // All that phase two needs. It holds addresses, not descriptors.

@@ -61,14 +61,15 @@ struct OperatorReturning {
   // Checks the arguments and `out`, and gives that its shape. Returns whether a kernel can fill it.
   static bool prepare_out(const at::Tensor& out, Arguments... arguments) {
     const Result result = Op::check(arguments...);
-    check_out(Op::kPublicName, result, Inputs::among(arguments...), out);
+    const Inputs inputs = Inputs::among(arguments...);
+    check_out(Op::kPublicName, result, inputs, out);
     resize_out(Op::kPublicName, result, out);
-    return Op::can_fill(result, out, arguments...);
+    return Op::can_fill(result, inputs, out);
   }
 
   // An operator hides this if its kernels can write to more, or less, than a new result's layout.
-  static bool can_fill(const Result& result, const at::Tensor& out, Arguments... arguments) {
-    return torch_ascend_ops::can_fill(result, Inputs::among(arguments...), out);
+  static bool can_fill(const Result& result, const Inputs& inputs, const at::Tensor& out) {
+    return torch_ascend_ops::can_fill(result, inputs, out);
   }
 
   static const at::Tensor& into_by_copy(const at::Tensor& out, Arguments... arguments) {

@@ -85,9 +85,7 @@ __global__ __vector__ void store_addresses_kernel(GM_ADDR table, Addresses addre
   const AscendC::LocalTensor<uint64_t> values = buffer.Get<uint64_t>();
   for (uint32_t i = 0; i < kAddressesPerLaunch; ++i) values.SetValue(i, addresses.values[i]);
 
-  const auto event = pipe.FetchEventID(AscendC::HardEvent::S_MTE3);
-  AscendC::SetFlag<AscendC::HardEvent::S_MTE3>(event);
-  AscendC::WaitFlag<AscendC::HardEvent::S_MTE3>(event);
+  ascend::order_pipes<AscendC::HardEvent::S_MTE3>(pipe);
   AscendC::DataCopyPad(ascend::gm_bytes(table), buffer.Get<uint8_t>(),
                        AscendC::DataCopyExtParams{1, kBytes, 0, 0, 0});
 }

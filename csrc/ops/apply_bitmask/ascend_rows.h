@@ -48,7 +48,7 @@ class ListedRows {
   __aicore__ inline void start_window(uint64_t row) {
     first_ = row;
     count_ = ascend::lesser(listing_.rows - row, kWindowRows);
-    order<AscendC::HardEvent::S_V>();
+    ascend::order_pipes<AscendC::HardEvent::S_V>(pipe_);
     ascend::fill_words(flags_, count_);
     if (listing_.is_wide) {
       asc_vf_call<flag_rows<int64_t>>(dim3(kThreads), flags_, (__gm__ int64_t*)list_,
@@ -57,14 +57,7 @@ class ListedRows {
       asc_vf_call<flag_rows<int32_t>>(dim3(kThreads), flags_, (__gm__ int32_t*)list_,
                                       listing_.entries, first_, count_);
     }
-    order<AscendC::HardEvent::V_S>();
-  }
-
-  template <AscendC::HardEvent Event>
-  __aicore__ inline void order() {
-    const auto id = pipe_.FetchEventID(Event);
-    AscendC::SetFlag<Event>(id);
-    AscendC::WaitFlag<Event>(id);
+    ascend::order_pipes<AscendC::HardEvent::V_S>(pipe_);
   }
 
   AscendC::TPipe& pipe_;

@@ -42,11 +42,12 @@ struct ApplyBitmask : Operator<ApplyBitmask, const at::Tensor&, const at::Tensor
   }
 
   // The kernels work in place on a tensor with gaps too, such as a slice of a padded vocabulary.
-  static bool can_fill(const Result& result, const at::Tensor& out, const at::Tensor& input,
-                       const at::Tensor& bitmask, Value, Rows rows) {
-    if (may_overlap(out, bitmask) || (is_given(rows) && may_overlap(out, *rows))) return false;
-    return (out.scalar_type() == result.dtype && are_same_elements(out, input)) ||
-           torch_ascend_ops::can_fill(result, Inputs::among(input), out);
+  // Only the first input may be `out`: an element of the others serves many of its elements.
+  static bool can_fill(const Result& result, const Inputs& inputs, const at::Tensor& out) {
+    const auto overlaps = [&](const at::Tensor* other) { return may_overlap(out, *other); };
+    if (std::any_of(inputs.begin() + 1, inputs.end(), overlaps)) return false;
+    return (out.scalar_type() == result.dtype && are_same_elements(out, *inputs[0])) ||
+           torch_ascend_ops::can_fill(result, inputs, out);
   }
 
  private:

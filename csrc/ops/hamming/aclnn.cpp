@@ -49,7 +49,7 @@ Plan plan_distances(const Chip& chip, const Codes& codes, const Tensor& out) {
   fit_tile(tiling, chip, (kBuffers + swaps) * sizeof(int32_t), 0, 0);
 
   // Smaller tiles, and then blocks, until each core has several.
-  const uint64_t wanted = 4 * chip.cores, blocks = ceil_div(tiling.rows, tiling.block);
+  const uint64_t wanted = kTilesPerCore * chip.cores, blocks = ceil_div(tiling.rows, tiling.block);
   tiling.tile = std::min<uint64_t>(
       tiling.tile, round_up(ceil_div(tiling.lanes, ceil_div(wanted, blocks)), kCodesPerRegister));
   const uint64_t tiles = ceil_div(tiling.lanes, tiling.tile);
