@@ -85,7 +85,7 @@ def test_any_dtype_shape_and_layout(device, data, shape, rng, dtype, word):
 @given(st.data(), seeds, st.sampled_from(FLOATS), st.sampled_from([torch.int32, torch.int64]))
 def test_any_list_of_rows(device, data, rng, dtype, index):
     count, mask_rows, length = (data.draw(st.integers(0, most)) for most in (9, 9, 700))
-    far = torch.iinfo(index).max // 2**31 * 2**31 + 1  # A cast to 32 bits would make it a row.
+    far = min(2**32 + 1, torch.iinfo(index).max)  # A cast to 32 bits would make int64's a row.
     entries = data.draw(st.lists(st.integers(-2, 11) | st.just(far), max_size=12))
     rows = torch.tensor(entries, dtype=index).repeat_interleave(2).to(device)[::2]
     input = data.draw(views((count, length), lambda n: random_bits(rng, n, dtype).to(device)))
