@@ -1,4 +1,5 @@
-// Serves PyTorch's own operators on NPU tensors with ATen's CPU kernels, in place of CANN's.
+// Serves PyTorch's own operators on NPU tensors with ATen's CPU kernels, in place of CANN's. Those
+// that torch_npu has no kernel for are left to its own fallback, which copies to the CPU and waits.
 //
 // A call runs its stream ahead, computes from the inputs at once, and queues the writing of its
 // results. Reading as early and writing as late as stream order allows exposes a missing wait on
@@ -49,10 +50,6 @@ const std::set<std::string> kLeftToTorchNpu = {
     "aten::resize_as_",
     "aten::set_",
     "aten::_efficientzerotensor",
-    // These have no kernel there, which accelerate_torch is about.
-    "aten::special_erfcx",
-    "aten::special_log_ndtr",
-    "aten::special_ndtri",
 };
 
 bool is_npu(const at::Tensor& tensor) {
@@ -301,7 +298,7 @@ void serve(const c10::OperatorHandle& op) {
   constexpr auto kComposite = DispatchKey::CompositeImplicitAutograd;
   const auto has = [&](DispatchKey key) { return op.hasKernelForDispatchKey(key); };
 
-  if (!has(DispatchKey::CPU) && !has(kNpu) && !has(kNpuAutograd)) return;
+  if (!has(kNpu) && !has(kNpuAutograd)) return;
   if (!has(DispatchKey::CPU) && has(kComposite)) {
     replace<run_kernel_of<kComposite>>(op, kNpu);
     replace<run_kernel_of<kComposite>>(op, kNpuAutograd);
