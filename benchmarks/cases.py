@@ -12,7 +12,7 @@ from libraries import jax, tf
 from torch import Tensor
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._cases import SPECIAL
+from torch_ascend_ops._special_cases import SEVERAL, SPECIAL
 
 N = 2**20
 
@@ -134,11 +134,13 @@ def headline() -> Cases:
     yield "bincount 256 bins, float32 weights", lambda: bincount(random_ids(256, N), 256, True)
 
 
-def special(name: str, x: Tensor) -> Case:
+def special(name: str, *x: Tensor, tolerance: float = 1e-5) -> Case:
     """Against each library that has a function of this name."""
     modules = {"SciPy": scipy.special, "torch": torch.special, "JAX": jax.scipy.special}
     peers = {peer: getattr(has, name) for peer, has in modules.items() if hasattr(has, name)}
-    return Case([x], getattr(ops, name), peers, 1e-5)
+    if name == "polygamma":
+        peers = {peer: partial(function, 2) for peer, function in peers.items()}
+    return Case(list(x), (SPECIAL | SEVERAL)[name].op, peers, tolerance)
 
 
 def special_functions() -> Cases:
@@ -151,10 +153,28 @@ def special_functions() -> Cases:
                     name, case.typical(1 - torch.rand(N, dtype=dtype))
                 ),
             )
+    for name in "digamma", "gammaln":
+        yield f"{name} float32, uniform", partial(special, name, torch.empty(N).uniform_(0.1, 100))
     yield (
         "ndtri_exp float32, -1e-6 to -1e6",
         lambda: special("ndtri_exp", -(1e6 ** (2 * torch.rand(N) - 1))),
     )
+
+
+def several(name: str, dtype: torch.dtype, evenly: bool) -> Case:
+    is_incomplete = "inc" in name
+    x = SEVERAL[name].draw(N // 16 if is_incomplete else N)
+    if evenly:
+        x[:2] = (torch.empty_like(each).uniform_(0.1, 100) for each in x[:2])
+    return special(name, *(each.to(dtype) for each in x), tolerance=1e-3)
+
+
+def several_arguments() -> Cases:
+    for name in SEVERAL:
+        for dtype in torch.float32, torch.float64:
+            yield f"{name} {dtype}".replace("torch.", ""), partial(several, name, dtype, False)
+        if name.startswith(("beta", "gamma")):
+            yield f"{name} float32, uniform", partial(several, name, torch.float32, True)
 
 
 def rows(shape: tuple[int, int], bins: int, dim: int) -> Case:

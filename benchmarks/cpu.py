@@ -74,7 +74,8 @@ def main() -> None:
     report += f"; {extension.instruction_set()}, {args.threads} threads; microseconds\n"
     everything: dict[str, Times] = {}
     bits = bit_cases.binary_codes, bit_cases.filters, bit_cases.token_masks
-    for suite in cases.headline, cases.special_functions, *bits, cases.corners:
+    special = cases.special_functions, cases.several_arguments
+    for suite in cases.headline, *special, *bits, cases.corners:
         results = {}
         for name, make in suite():
             if re.search(args.only, name):

@@ -13,9 +13,10 @@ from typing import Any
 import torch
 from timing import microseconds
 from torch import Tensor
+from torch.distributions import Beta
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._cases import SPECIAL
+from torch_ascend_ops._special_cases import SEVERAL, SPECIAL
 
 BYTES_PER_MICROSECOND = 1.6e6  # Of a 950PR.
 CALLS_PER_WAIT = 20
@@ -56,6 +57,25 @@ def elementwise_cases(length: int) -> Iterator[Case]:
         mask = partial(ops.apply_bitmask, torch.randn(rows, 151_936).to(dtype).npu(), bitmask)
         yield f"apply_bitmask {rows} x 151,936 {dtype}", mask, None
     yield "The same, with every row listed", partial(mask, rows=torch.arange(rows).npu()), None
+
+
+def long_cases(length: int) -> Iterator[Case]:
+    """Those that run on SIMT threads, but for xlog1py, on a sixteenth of the elements."""
+    for name, case in SEVERAL.items():
+        x = case.draw(length if name == "xlog1py" else length // 16)
+        yield f"{name}, {len(x[0]):,}", partial(case.op, *(each.npu() for each in x)), None
+    a, b, p = (each.npu() for each in SEVERAL["betainc"].draw(length // 16))
+    ops.accelerate_torch()
+    for name, *call in [
+        ("Gamma samples", torch._standard_gamma, a),
+        ("Their gradient", torch._standard_gamma_grad, a, torch._standard_gamma(a)),
+        ("Dirichlet samples, rows of 16", torch._sample_dirichlet, a.view(-1, 16)),
+        ("Their gradient", torch._dirichlet_grad, Beta(a, b).sample(), a, a + b),
+        ("Poisson samples", torch.poisson, a),
+        ("Binomial samples", torch.binomial, a.ceil(), p),
+    ]:
+        yield f"{name}, {len(a):,}", partial(*call), None
+    ops.accelerate_torch(False)
 
 
 def hamming_cases(length: int) -> Iterator[Case]:
@@ -136,7 +156,7 @@ def main() -> None:
     columns = ["Modelled (µs)", "Launches"] if modelled else ["Ours (µs)", "Stock (µs)"]
     print("| Case | Bound (µs) |", " | ".join(columns), "|\n| --- |" + " ---: |" * 3)
     torch.manual_seed(0)
-    for cases in elementwise_cases, hamming_cases, bincount_cases:
+    for cases in elementwise_cases, long_cases, hamming_cases, bincount_cases:
         for name, ours, stock in cases(length):
             result = ours()
             if stock:

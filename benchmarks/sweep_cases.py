@@ -7,11 +7,12 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+import scipy.special
 import torch
 from torch import Tensor
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._cases import SPECIAL
+from torch_ascend_ops._special_cases import SEVERAL, SPECIAL
 
 # Ours, the stock way, and the tolerance between them. None where stock is too inexact to compare.
 Case = tuple[Callable[[], Any], Callable[[], Any], float | None]
@@ -93,7 +94,26 @@ def special(name: str, draw: Draw) -> Case:
     x = draw.layout(x.to(draw.one(FLOATS)))
     if name == "ndtri_exp":
         return partial(case.op, x), in_float32(lambda x: torch.special.ndtri(x.exp()), x), None
-    return partial(case.op, x), in_float32(getattr(torch.special, name), x), 1e-2
+    stock = getattr(torch.special, name)
+    if name in ("digamma", "entr", "gammaln"):  # torch has these for the half types too.
+        return partial(case.op, x), partial(stock, x), 2e-2
+    return partial(case.op, x), in_float32(stock, x), 1e-2
+
+
+def several(name: str, draw: Draw) -> Case:
+    case, shape = SEVERAL[name], draw.shape(2**16 if "inc" in name else 2**19)
+    dtype = draw.one(FLOATS if hasattr(torch.special, name) else FLOATS[:3])
+    x = [make(torch.rand(shape, dtype=torch.float64)) for make in case.typical]
+    scale = draw.one([1, 1, 1, 1e-4, 100, 1e5], "times {:g}")
+    x[:2] = (each * scale for each in x[:2])
+    if "inc" in name and draw.one(["apart", "near the mean"]) != "apart":
+        mean = x[0] / (x[0] + x[1]) if name == "betainc" else x[0]
+        x[-1] = mean * (1 - torch.rand(shape) / (2 + x[0].sqrt()))
+    x = [draw.layout(each.to(dtype)) for each in x]
+    if not hasattr(torch.special, name):
+        return partial(case.op, *x), by_numpy(getattr(scipy.special, name), *x), 1e-2
+    stock = partial(getattr(torch.special, name), *[2] * (name == "polygamma"), *x)
+    return partial(case.op, *x), stock, 1e-2 if dtype == torch.float64 and scale <= 1 else None
 
 
 def add_n(draw: Draw) -> Case:
@@ -253,4 +273,6 @@ OPERATORS = {
         *(population_count, add_n, bincount, bincount_along),
         *(pack_bits, unpack_bits, apply_bitmask, hamming_distance, hamming_topk, filtered_topk),
     ]
-} | {name: partial(special, name) for name in SPECIAL}
+}
+OPERATORS |= {name: partial(special, name) for name in SPECIAL}
+OPERATORS |= {name: partial(several, name) for name in SEVERAL}

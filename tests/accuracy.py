@@ -8,7 +8,7 @@ import torch
 from oracles import ORACLES
 from support import HALVES, gradient, largest_ulp_error, to_numpy, ulp
 
-from torch_ascend_ops._cases import SPECIAL
+from torch_ascend_ops._special_cases import SPECIAL
 
 
 def float32_bits(name):
@@ -36,25 +36,36 @@ def precise(name, x):
         return zip(*map(ORACLES[name].precise, x.tolist()), strict=True)
 
 
+def floors(name, x, grad):
+    """The sizes below which an ulp shrinks no further, for each value and each gradient."""
+    of_value, of_slope = (0, 0) if x.dtype in HALVES else SPECIAL[name].floors(x.detach().cpu())
+    ones = np.ones(x.shape)
+    return ones * np.asarray(of_value), ones * np.asarray(of_slope) * abs(to_numpy(grad))
+
+
 @np.errstate(all="ignore")
 def largest_errors(name, x, values, grad, gradients):
     """In ulp, of the `values` at `x`, and of the `gradients` for the upstream `grad`."""
+    lowest = floors(name, x, grad)
     if x.dtype != torch.float64:
         y, slope = exact(name, x)
         pairs = (values, y), (gradients, to_numpy(grad) * slope)
         if x.device.type == "npu" and SPECIAL[name].may_flush:
             tiny = torch.finfo(torch.float32).tiny * (1 + 2**-20)
             pairs = [(a, np.where((to_numpy(a) == 0) & (abs(b) < tiny), 0, b)) for a, b in pairs]
-        return tuple(largest_ulp_error(*pair) for pair in pairs)
+        return tuple(map(largest_ulp_error, *zip(*pairs, strict=True), lowest))
 
-    def error(value, wanted):
+    def error(value, wanted, floor):
+        if math.isinf(wanted):
+            return 0 if value == float(wanted) else math.inf
         assert math.isfinite(value)
-        return float(abs(value - wanted) / ulp(float(wanted), torch.float64))
+        return float(abs(value - wanted) / ulp(max(abs(float(wanted)), floor), torch.float64))
 
     y, slopes, _ = precise(name, x)
     with mp.workdps(45):
         products = [a * b for a, b in zip(grad.tolist(), slopes, strict=True)]
-        return max(map(error, values.tolist(), y)), max(map(error, gradients.tolist(), products))
+        of_values = max(map(error, values.tolist(), y, lowest[0]))
+        return of_values, max(map(error, gradients.tolist(), products, lowest[1]))
 
 
 def upstream_for(x):

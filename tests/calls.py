@@ -3,7 +3,8 @@
 import torch
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._cases import OPERATORS, SPECIAL
+from torch_ascend_ops._cases import OPERATORS
+from torch_ascend_ops._special_cases import SEVERAL, SPECIAL
 
 
 def make_ids(shape, device):
@@ -16,6 +17,10 @@ def make_floats(shape, device):
 
 def make_typical(case):
     return lambda shape, device: case.typical(make_floats(shape, device))
+
+
+def for_every_tensor(case):
+    return lambda x, **out: case.op(*[x] * len(case.typical), **out)
 
 
 def make_bools(shape, device):
@@ -31,10 +36,15 @@ def mask_by_place(x, **out):
     return ops.apply_bitmask(x, torch.tensor(0x5A5A_F0F0_3C3C_9696, device=x.device), **out)
 
 
-# A call on one tensor, with a way to make that tensor. Options go to `out`.
+# A call on one tensor, with a way to make that tensor. Options go to `out`. The special functions
+# expand from one list, so one or two of each kind stand for all.
 ELEMENTWISE = {
     "population_count": (ops.population_count, make_ids),
-    **{name: (case.op, make_typical(case)) for name, case in SPECIAL.items()},
+    **{name: (SPECIAL[name].op, make_typical(SPECIAL[name])) for name in ("ndtri", "gammaln")},
+    **{
+        name: (for_every_tensor(SEVERAL[name]), make_floats)
+        for name in ("polygamma", "xlog1py", "betainc")
+    },
     "ndtri of integers": (ops.ndtri, make_ids),
     "add_n of one": (lambda x, **out: ops.add_n([x], **out), make_floats),
     "add_n": (lambda x, **out: ops.add_n((x, x.contiguous(), x), **out), make_floats),

@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+import torch_ascend_ops as ops
 from torch_ascend_ops._diagnostics import ascend950_obstacle, report
 
 SIMULATED = importlib.util.find_spec("ascend_sim") is not None
@@ -79,6 +80,13 @@ def launches():
 def device(request):
     """Each device that has kernels of its own. Every test of an operator's results takes it."""
     return torch.device(request.param)
+
+
+@pytest.fixture
+def accelerated():
+    ops.accelerate_torch()
+    yield
+    ops.accelerate_torch(False)
 
 
 @pytest.fixture

@@ -36,6 +36,57 @@ def either_side(count, lowest, highest):
     return x[(lowest < x) & (x < highest)]
 
 
+def precise_polygamma(n, x):
+    """mpmath would step all the way up from a negative x."""
+    x = mp.mpf(x)
+    if x > 0:
+        return mp.psi(n, x)
+    offset = x - mp.nint(x)
+    cot = mp.cospi(offset) / mp.sinpi(offset)
+    powers = [0, 1]  # Of cot, in its nth derivative.
+    for _ in range(n):
+        slope = [k * c for k, c in enumerate(powers)][1:]
+        powers = [-a - b for a, b in zip([*slope, 0, 0], [0, 0, *slope], strict=True)]
+    return (-1) ** n * mp.psi(n, 1 - x) - mp.pi ** (n + 1) * mp.polyval(powers[::-1], cot)
+
+
+def gamma_probes(count):
+    rng = np.random.default_rng(0)
+    landmarks = rng.choice([1, 2, 1.4616321449683623, 0.5, 4, -1, -2, -3, -20], count)
+    near = landmarks + rng.choice([-1, 1], count) * 2 ** rng.uniform(-53, -1, count)
+    x = np.concatenate([either_side(count, -1e15, 1e305), near])
+    return x[(x > 0) | (x != np.rint(x))]
+
+
+class Digamma:
+    @staticmethod
+    def exact(x):
+        trigamma = special.zeta(2, np.where(x < 0, 1 - x, x))
+        reflected = (math.pi / np.sin(math.pi * (x - np.rint(x)))) ** 2 - trigamma
+        return special.digamma(x), np.where(x < 0, reflected, np.where(x == math.inf, 0, trigamma))
+
+    @staticmethod
+    def precise(x):
+        return [precise_polygamma(n, x) for n in range(3)]
+
+    probes = gamma_probes
+
+
+class Entr:
+    @staticmethod
+    def exact(x):
+        return special.entr(x), -1 - np.log(x)
+
+    @staticmethod
+    def precise(x):
+        return -x * mp.log(x), -1 - mp.log(x), -1 / mp.mpf(x)
+
+    @staticmethod
+    def probes(count):
+        near_one = 1 + either_side(count // 2, -0.5, 0.5)
+        return np.concatenate([either_side(count, 0, 1e305), near_one[near_one != 1]])
+
+
 class Erfcx:
     @staticmethod
     def exact(x):
@@ -57,6 +108,18 @@ class Erfcx:
     @staticmethod
     def probes(count):
         return either_side(count, -26.6, math.inf)
+
+
+class Gammaln:
+    @staticmethod
+    def exact(x):
+        return np.where(np.isinf(x), math.inf, special.gammaln(x)), special.digamma(x)
+
+    @staticmethod
+    def precise(x):
+        return mp.loggamma(x).real, precise_polygamma(0, x), precise_polygamma(1, x)
+
+    probes = gamma_probes
 
 
 class LogNdtr:
@@ -175,7 +238,10 @@ class NdtriExp:
 
 
 ORACLES = {
+    "digamma": Digamma,
+    "entr": Entr,
     "erfcx": Erfcx,
+    "gammaln": Gammaln,
     "log_ndtr": LogNdtr,
     "ndtr": Ndtr,
     "ndtri": Ndtri,

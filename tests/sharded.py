@@ -5,7 +5,7 @@ import torch
 import torch.distributed as dist
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._cases import SPECIAL
+from torch_ascend_ops._special_cases import SEVERAL, SPECIAL
 
 # isort: split
 # After our package, which must then register its rules late.
@@ -78,6 +78,15 @@ def check_masks(ids, p):
             assert masked.full_tensor().equal(expected)
 
 
+def check_broadcasting(p):
+    a, b = p[:, :1], p[0]
+    for placements, dim in ([Shard(0), Replicate()], 0), ([Replicate(), Shard(0)], 1):
+        pairs = zip((a, b), placements, strict=True)
+        found = ops.betaln(*(distribute_tensor(x, mesh, [place]) for x, place in pairs))
+        assert found.placements == (Shard(dim),)
+        assert found.full_tensor().equal(ops.betaln(a, b))
+
+
 def main():
     torch.manual_seed(0)
     ids, p = torch.randint(-1, 6, (5, 7)), torch.rand(5, 7, dtype=torch.float64).requires_grad_()
@@ -85,6 +94,10 @@ def main():
         check(ops.population_count, [ids], placement, placement)
         for case in SPECIAL.values():
             check(case.op, [case.typical(p.detach()).requires_grad_()], placement, placement)
+        for case in SEVERAL.values():
+            tensors = [make(p.detach()).requires_grad_() for make in case.typical]
+            check(case.op, tensors, placement, placement)
+        check(lambda p: ops.betainc(2, 0.5, p), [p], placement, placement)
         check(lambda p: ops.add_n([p, p, p]), [p], placement, placement)
         check(lambda p: ops.add_n([p, p], out=p * 0), [p.detach()], placement, placement)
         for size, dim in (4, None), (5, None), (4, 0), (4, -1):
@@ -95,6 +108,7 @@ def main():
 
             for tensors in [ids], [ids, p]:
                 check(count, tensors, placement, Partial() if splits_bins else placement)
+    check_broadcasting(p.detach())
     check_codes(ids)
     check_masks(ids, p)
     check(ops.bincount, [ids.abs()], Shard(0), Partial(), communicates=True)

@@ -95,19 +95,29 @@ def round_to(values, dtype):
     return torch.tensor(np.rint(values / spacing) * spacing).to(dtype)
 
 
-def largest_ulp_error(actual, exact):
-    """Compare with float64 values. Where those round to NaN or infinity, demand just that."""
+def largest_ulp_error(actual, exact, floor=0):
+    """Compare with float64 values. Where those round to NaN or infinity, demand just that.
+
+    An ulp is never less than that of `floor`.
+    """
     largest = torch.finfo(actual.dtype).max
     finite = np.abs(exact) - largest < ulp(largest, actual.dtype) / 2
     values = to_numpy(actual)
     np.testing.assert_array_equal(values[~finite], exact[~finite] * math.inf)
-    errors = np.abs(values[finite] - exact[finite]) / ulp(exact[finite], actual.dtype)
+    sizes = np.maximum(np.abs(exact), floor)[finite]
+    errors = np.abs(values[finite] - exact[finite]) / ulp(sizes, actual.dtype)
     return math.inf if np.isnan(errors).any() else errors.max(initial=0)
 
 
 def gradient(op, grad, x):
     x = x.detach().requires_grad_()
     return torch.autograd.grad(op(x), x, grad)[0]
+
+
+def values_and_gradients(op, *inputs):
+    leaves = [x.detach().requires_grad_() for x in inputs]
+    result = op(*leaves)
+    return result.detach(), *torch.autograd.grad(result, leaves, torch.ones_like(result))
 
 
 def check_derivatives(function, inputs, **options):
@@ -152,6 +162,19 @@ def threads(count):
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def pushed(sim, pushes):
+    """Moves the results of the simulator's Ln, Sqrt and Div by so many ulp."""
+    settings = ["push_ln", "push_sqrt", "push_div"]
+    try:
+        for setting, push in zip(settings, pushes, strict=True):
+            sim.set_setting(setting, push)
+        yield
+    finally:
+        for setting in settings:
+            sim.set_setting(setting, 0)
 
 
 def copy_of_source(folder):

@@ -13,7 +13,8 @@ from support import ROOT, assert_identical, falls_back, threads
 from torch._subclasses import FakeTensorMode
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._cases import OPERATORS, SPECIAL
+from torch_ascend_ops._cases import OPERATORS
+from torch_ascend_ops._special_cases import SPECIAL
 
 raw = torch.ops.torch_ascend_ops
 
@@ -128,10 +129,12 @@ def test_opcheck(device, shape):
     ids = make_ids(shape, device).t()
     p, q = (make_floats(shape, device).t().requires_grad_() for _ in range(2))
     opcheck(raw.population_count.default, (ids,))
-    for name, case in SPECIAL.items() if shape == (3, 4) else [("ndtri", SPECIAL["ndtri"])]:
-        x = case.typical(p.detach()).requires_grad_()
-        opcheck(getattr(raw, name).default, (x,))
-        opcheck(getattr(raw, f"_{name}_backward").default, (q, x))
+    opcheck(raw.ndtri.default, (p,))
+    opcheck(raw._ndtri_backward.default, (q, p))
+    opcheck(raw.polygamma.default, (2, p))
+    opcheck(raw._polygamma_backward.default, (q, 2, p))
+    opcheck(raw.betainc.default, (p, make_floats((), device), q))
+    opcheck(raw._xlog1py_backward.default, (q, p, p, 1))
     opcheck(raw.pack_bits.default, (ids > 2,))
     opcheck(raw.pack_bits.default, (p,), {"threshold": 0.5, "dtype": torch.int32})
     opcheck(raw.unpack_bits.default, (ids,), {"bitorder": "little"})

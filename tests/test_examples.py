@@ -11,6 +11,7 @@ METRICS = {
     "mixture_of_experts": "Test accuracy",
     "gaussian_copula": "the copula",
     "binary_codes": "learned codes",
+    "dirichlet_topics": "of the topics",
 }
 
 
@@ -56,6 +57,14 @@ def test_binary_codes(tmp_path):
     output = train("binary_codes", tmp_path, "--device=cpu", "--steps=300")
     learned, rescored = numbers(output, "learned codes")
     assert rescored > learned > numbers(output, "random codes")[0] + 0.03
+
+
+@pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("npu", marks=[pytest.mark.npu, pytest.mark.slow])]
+)
+def test_dirichlet_topics(tmp_path, device):
+    output = train("dirichlet_topics", tmp_path, f"--device={device}", "--steps=1000")
+    assert numbers(output, "of the topics")[0] > numbers(output, "independent pixels")[0] + 5
 
 
 @pytest.mark.sim

@@ -119,8 +119,8 @@ def test_strict_mode_refuses_only_what_has_no_kernel(values, monkeypatch):
 
 def test_the_selftest_passes_on_shorter_inputs():
     program = """if True:
-        import runpy, torch_ascend_ops._cases
-        torch_ascend_ops._cases._LENGTH //= 10
+        import runpy, torch_ascend_ops._checks
+        torch_ascend_ops._checks.LENGTH //= 10
         runpy.run_module("torch_ascend_ops", run_name="__main__")
     """
     assert " passed, 0 failed" in run_python("-c", program, "--selftest")

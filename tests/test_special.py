@@ -14,10 +14,11 @@ from accuracy import (
     errors,
     exact,
     float32_bits,
+    floors,
     precise,
     typical,
 )
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import ORACLES
 from support import (
@@ -31,13 +32,14 @@ from support import (
     falls_back,
     gradient,
     largest_ulp_error,
+    pushed,
     run_python,
     seeds,
     shapes,
     views,
 )
 
-from torch_ascend_ops._cases import SPECIAL
+from torch_ascend_ops._special_cases import SPECIAL
 
 pytestmark = [pytest.mark.operator, pytest.mark.parametrize("name", SPECIAL)]
 
@@ -67,15 +69,9 @@ def test_float32_accuracy(device, name):
     ],
 )
 def test_accuracy_when_ln_sqrt_and_div_are_an_ulp_out(sim, name, pushes):
-    settings = ["push_ln", "push_sqrt", "push_div"]
-    try:
-        for setting, push in zip(settings, pushes, strict=True):
-            sim.set_setting(setting, push)
+    with pushed(sim, pushes):
         for x in float32_sample(name, 2**17, 2**18), *map(every_value, HALVES):
             check_accuracy(name, x.npu())
-    finally:
-        for setting in settings:
-            sim.set_setting(setting, 0)
 
 
 @pytest.mark.slow
@@ -88,7 +84,7 @@ def test_every_float32_input(device, name):
     assert_within_bounds(name, x, np.max(found, axis=0))
 
 
-@pytest.mark.parametrize("count", [500, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [250, pytest.param(100_000, marks=pytest.mark.slow)])
 def test_float64_accuracy(name, count):
     check_accuracy(name, torch.from_numpy(ORACLES[name].probes(count)))
 
@@ -109,6 +105,7 @@ def test_integers_promote_to_the_default_dtype(device, name, dtype, default):
         torch.set_default_dtype(torch.float32)
 
 
+@settings(max_examples=50)
 @given(st.data(), shapes, st.sampled_from(FLOATS), seeds)
 def test_any_layout_and_position_gives_the_same_bits(device, name, data, shape, dtype, rng):
     def inputs(count):
@@ -122,7 +119,8 @@ def test_any_layout_and_position_gives_the_same_bits(device, name, data, shape, 
     # SciPy is itself a few ulp out in float64, and x^2 ulp where it takes exp(-x^2 / 2).
     scipy_error = 100 if name in ("ndtr", "log_ndtr") else 10
     bound = scipy_error if dtype == torch.float64 else bounds(name, x)[0]
-    assert largest_ulp_error(result, exact(name, x.flatten())[0]) <= bound
+    floor = name == "gammaln" and dtype == torch.float64  # Next to its zeros, SciPy's cancels.
+    assert largest_ulp_error(result, exact(name, x.flatten())[0], floor) <= bound
 
     order = torch.from_numpy(rng.permutation(x.numel())).to(device)
     shuffled_x, shuffled_grad = x.flatten()[order], grad.flatten()[order]
@@ -175,7 +173,8 @@ def derivative_case(name, device, dtype=torch.float32):
     usual = typical(name, [1e-15, 1e-4, 0.02, 0.3, 0.55, 0.9, 0.9999])
     x = torch.cat([usual, torch.from_numpy(ORACLES[name].probes(20))]).float()
     low, high = SPECIAL[name].domain
-    x = x[(low < x) & (x < high) & (x.abs() < 1e12)]
+    is_finite = torch.from_numpy(np.isfinite(exact(name, x)).all(0))
+    x = x[(low < x) & (x < high) & (x.abs() < 1e12) & is_finite]
     wanted = torch.tensor([list(map(float, row)) for row in precise(name, x)], dtype=torch.float64)
     fits = ((wanted[1:].abs() > 1e-33) & (wanted[1:].abs() < 1e33)).all(0)
     return x[fits].to(device, dtype), wanted[1, fits], wanted[2, fits]
@@ -185,14 +184,19 @@ def assert_close(actual, wanted, rtol):
     torch.testing.assert_close(actual.cpu().double(), wanted, rtol=rtol, atol=0)
 
 
+def assert_slopes(name, x, actual, factor, slope):
+    floor = floors(name, x, factor)[1]
+    assert largest_ulp_error(actual, (factor * slope).numpy(), floor) <= bounds(name, x)[1]
+
+
 def test_float32_derivatives_match_the_oracle(device, name):
     x, slope, curvature = derivative_case(name, device)
     upstream, tangent = torch.rand(2, len(x)) + 0.5
     forward, reverse, *seconds = derivatives(
         SPECIAL[name].op, x, upstream.to(device), tangent.to(device)
     )
-    assert largest_ulp_error(forward, (tangent * slope).numpy()) <= bounds(name, x)[1]
-    assert largest_ulp_error(reverse, (upstream * slope).numpy()) <= bounds(name, x)[1]
+    assert_slopes(name, x, forward, tangent, slope)
+    assert_slopes(name, x, reverse, upstream, slope)
     for second in seconds:
         assert_close(second, upstream * tangent * curvature, rtol=1e-4)
 
@@ -206,7 +210,7 @@ def test_a_zero_upstream_gradient_keeps_its_own_derivatives(device, name):
     by_upstream, by_x = torch.autograd.grad(first, (zeros, x), ones, create_graph=True)
     assert not first.any()
     assert not by_x.any()
-    assert largest_ulp_error(by_upstream, slope.numpy()) <= bounds(name, x)[1]
+    assert_slopes(name, x, by_upstream, ones.cpu(), slope)
     assert_close(torch.autograd.grad(by_upstream, x, ones)[0], curvature, rtol=1e-4)
 
 

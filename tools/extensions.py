@@ -38,7 +38,8 @@ if platform.machine() == "x86_64":
         *INSTRUCTION_SETS["AVX2"],
         *("-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"),
         "-mprefer-vector-width=256",  # A stray wide instruction lowers some processors' clocks.
-        "-Wno-maybe-uninitialized",  # g++ 12 misreports its own AVX-512 intrinsics.
+        # g++ 12 misreports its own AVX-512 intrinsics.
+        *("-Wno-maybe-uninitialized", "-Wno-uninitialized"),
     ]
 
 USER_FLAGS = os.environ.get("CPPFLAGS", "").split()
@@ -76,17 +77,17 @@ def sources(*patterns: str) -> list[str]:
 
 
 CPU_KERNELS = sources("**/cpu_kernel")
-ACLNN_SOURCES = sources("**/aclnn")
-DEVICE_SOURCES = sources(
-    "ops/*/aclnn", "special/aclnn"
-)  # The rest of the aclnn library is plain C++.
+ACLNN_SOURCES = sources("**/aclnn*")
+HOST_SOURCES = sources("ascend/aclnn")  # The rest of the aclnn library has kernels.
 NPU_SOURCES = sources("npu/*", "**/npu")
 PYTHON_SOURCES = sources("python/*")
 
 # Most of these files' time goes on torch's headers, so each group is compiled as one unit.
 UNITS = {
     "operators": sources("ops/*/op", "ops/*/public", "ops/*/unsized", "ops/*/npu"),
-    "special": sources("special/op", "special/checks", "special/derivatives", "special/npu"),
+    "special": sources(
+        "special/op", "special/checks", "special/derivatives", "special/npu", "samplers/npu"
+    ),
     "shared": sources("common/*", "npu/*", "cpu/allocation", "cpu/instruction_set"),
     "python": PYTHON_SOURCES,
 }
@@ -145,7 +146,7 @@ def npu_extensions() -> list[Extension]:
         ACLNN_LIBRARY,
         ACLNN_SOURCES,
         extra_compile_args=[
-            *("-std=c++17", "-O2", "-fPIC"),
+            *("-std=c++17", "-O2", "-fPIC", "-ffp-contract=off"),
             *("-Icsrc", f"-I{toolkit / 'include'}", f"-I{toolkit / 'asc/include'}"),
         ],
         extra_link_args=[
@@ -253,9 +254,9 @@ class Build(build_ext):
             shutil.copy(header, installed)
 
         def compile_source(source: str) -> Path:
-            built = self.objects / "aclnn" / f"{Path(source).parent.name}.o"
+            built = self.objects / "aclnn" / f"{source}.o"
             built.parent.mkdir(parents=True, exist_ok=True)
-            language = ["-x", "asc", NPU_ARCH] if source in DEVICE_SOURCES else []
+            language = [] if source in HOST_SOURCES else ["-x", "asc", NPU_ARCH]
             bisheng(*language, *ext.extra_compile_args, *USER_FLAGS, "-c", source, "-o", built)
             return built
 

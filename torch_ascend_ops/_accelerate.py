@@ -4,11 +4,12 @@ from ._loader import NPU_MODULE, npu_problem
 
 
 def accelerate_torch(enabled: bool = True) -> None:
-    """Make ``erfcx``, ``log_ndtr`` and ``ndtri`` of ``torch.special`` run our NPU kernels.
+    """Keep ``torch.distributions`` and ``torch.special`` on the NPU, by giving them our kernels.
 
-    torch_npu would copy their tensors to the CPU and back. This acts on the whole process, and the
-    gradients stay torch's own. Without the NPU module it does nothing, so a script can call it on
-    any machine.
+    It serves the gamma family, ``erfcx``, ``log_ndtr``, ``ndtri``, ``entr``, ``xlog1py``, and the
+    gamma, Dirichlet, Poisson and binomial samplers. torch_npu would copy their tensors to the CPU
+    and back. This acts on the whole process. Without the NPU module it does nothing, so a script
+    can call it on any machine.
 
     Args:
         enabled: Pass False to undo it.

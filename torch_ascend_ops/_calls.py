@@ -28,7 +28,7 @@ Calls = tuple[Callable[..., _Result], Callable[..., _Result]]
 
 
 def make_calls(name: str, checked: Callable[..., Any] | None = None) -> Calls[Any]:
-    checked = checked or _checked_call(name)
+    checked = checked or checked_call(name)
     return extension.direct_call(name, checked), checked
 
 
@@ -39,7 +39,7 @@ def _check_for(kind: str) -> Callable[[str, str, Any], Any]:
     return lambda op, name, value: None if value is None else check(op, name, value)
 
 
-def _checked_call(name: str) -> Callable[..., Any]:
+def checked_call(name: str) -> Callable[..., Any]:
     """Return a call through torch.ops that checks each argument against its type in the schema."""
     op = getattr(torch.ops.torch_ascend_ops, name)
     parameters = parameters_of(op.default)

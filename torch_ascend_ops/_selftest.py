@@ -4,7 +4,14 @@ import os
 
 import torch
 
-from ._cases import OPERATORS, Check
+from ._accelerate import accelerate_torch
+from ._cases import OPERATORS
+from ._checks import Check
+from ._sampler_cases import sampler_checks
+
+CHECKS = {name: operator.checks for name, operator in OPERATORS.items()} | {
+    "sampler": sampler_checks
+}
 
 
 def _compare(check: Check, device: torch.device) -> None:
@@ -17,16 +24,18 @@ def _compare(check: Check, device: torch.device) -> None:
     actual = check.function(*(tensor.to(device) for tensor in check.inputs)).cpu()
     if expected.is_floating_point():  # The tolerance itself would be rounded to a half type.
         actual, expected = actual.double(), expected.double()
+        actual = expected.where((actual - expected).abs() <= rtol * check.floor, actual)
     torch.testing.assert_close(actual, expected, rtol=rtol, atol=atol, equal_nan=True)
 
 
 def selftest(device: torch.device) -> bool:
     """Print a line for each check, and return whether all passed."""
     os.environ["TORCH_ASCEND_OPS_STRICT"] = "1"  # A call that went to the CPU would prove nothing.
+    accelerate_torch()
     torch.manual_seed(0)
     results = []
-    for name, operator in OPERATORS.items():
-        for check in operator.checks():
+    for name, checks in CHECKS.items():
+        for check in checks():
             try:
                 _compare(check, device)
             except (AssertionError, RuntimeError) as error:

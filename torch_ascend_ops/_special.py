@@ -5,11 +5,92 @@ from torch.compiler import is_dynamo_compiling
 
 from ._calls import Calls, make_calls
 from ._elementwise import register_elementwise
+from ._numbers import call_with_numbers
 
-__all__ = ["erfcx", "log_ndtr", "ndtr", "ndtri", "ndtri_exp"]
+__all__ = [
+    "betainc",
+    "betaln",
+    "digamma",
+    "entr",
+    "erfcx",
+    "gammainc",
+    "gammaincc",
+    "gammaln",
+    "log_ndtr",
+    "ndtr",
+    "ndtri",
+    "ndtri_exp",
+    "polygamma",
+    "xlog1py",
+]
 
-_calls: dict[str, Calls[Tensor]] = {name: make_calls(name) for name in __all__}
+_calls: dict[str, Calls[Tensor]] = {
+    name: make_calls(name, call_with_numbers(name)) for name in __all__
+}
 register_elementwise(*__all__, *(f"_{name}_backward" for name in __all__))
+
+
+def betainc(
+    a: Tensor | float, b: Tensor | float, x: Tensor | float, *, out: Tensor | None = None
+) -> Tensor:
+    """Compute the regularised incomplete beta function: the mass of ``Beta(a, b)`` below ``x``.
+
+    The arguments broadcast, and each that is a tensor has a gradient.
+
+    Args:
+        a: The first parameter, from 0.
+        b: The second parameter, from 0.
+        x: From 0 to 1.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.betainc(2, 3, torch.tensor([0.1, 0.4, 0.9]))
+        tensor([0.0523, 0.5248, 0.9963])
+    """
+    return _calls["betainc"][is_dynamo_compiling()](out, a, b, x)
+
+
+def betaln(a: Tensor | float, b: Tensor | float, *, out: Tensor | None = None) -> Tensor:
+    """Compute ``gammaln(a) + gammaln(b) - gammaln(a + b)``, without letting those terms cancel.
+
+    Args:
+        a: Any real numbers.
+        b: Any real numbers, which broadcast with ``a``.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.betaln(torch.tensor([1.0, 1e6]), 0.5)
+        tensor([ 0.6931, -6.3354])
+    """
+    return _calls["betaln"][is_dynamo_compiling()](out, a, b)
+
+
+def digamma(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Compute the derivative of ``gammaln``, accurately next to its zero at 1.4616 too.
+
+    Args:
+        input: Any real numbers. Integers and bool are promoted to the default dtype.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.digamma(torch.tensor([1.0, 1.4616321, 10.0]))
+        tensor([-5.7722e-01, -1.2036e-08,  2.2518e+00])
+    """
+    return _calls["digamma"][is_dynamo_compiling()](out, input)
+
+
+def entr(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Compute ``-input * log(input)``, a term of an entropy. It is 0 at 0, and -inf below.
+
+    Args:
+        input: Any real numbers. Integers and bool are promoted to the default dtype.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.entr(torch.tensor([-1.0, 0.0, 0.5]))
+        tensor([  -inf, 0.0000, 0.3466])
+    """
+    return _calls["entr"][is_dynamo_compiling()](out, input)
 
 
 def erfcx(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -24,6 +105,52 @@ def erfcx(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         tensor([5.0090, 1.0000, 0.0056])
     """
     return _calls["erfcx"][is_dynamo_compiling()](out, input)
+
+
+def gammainc(a: Tensor | float, x: Tensor | float, *, out: Tensor | None = None) -> Tensor:
+    """Compute the regularised incomplete gamma function: the mass of ``Gamma(a)`` below ``x``.
+
+    The arguments broadcast, and each that is a tensor has a gradient.
+
+    Args:
+        a: The shape, from 0.
+        x: From 0.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.gammainc(3, torch.tensor([0.5, 3.0, 9.0]))
+        tensor([0.0144, 0.5768, 0.9938])
+    """
+    return _calls["gammainc"][is_dynamo_compiling()](out, a, x)
+
+
+def gammaincc(a: Tensor | float, x: Tensor | float, *, out: Tensor | None = None) -> Tensor:
+    """Compute ``1 - gammainc(a, x)``, accurately in the upper tail too.
+
+    Args:
+        a: The shape, from 0.
+        x: From 0.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.gammaincc(3, torch.tensor([3.0, 50.0]))
+        tensor([4.2319e-01, 2.5093e-19])
+    """
+    return _calls["gammaincc"][is_dynamo_compiling()](out, a, x)
+
+
+def gammaln(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Compute the logarithm of the absolute value of the gamma function.
+
+    Args:
+        input: Any real numbers. Integers and bool are promoted to the default dtype.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.gammaln(torch.tensor([-0.5, 0.0, 5.0]))
+        tensor([1.2655,    inf, 3.1781])
+    """
+    return _calls["gammaln"][is_dynamo_compiling()](out, input)
 
 
 def log_ndtr(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -86,3 +213,33 @@ def ndtri_exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         tensor([-39.8847,  -0.3375,   5.9978])
     """
     return _calls["ndtri_exp"][is_dynamo_compiling()](out, input)
+
+
+def polygamma(n: int, input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Compute the ``n``-th derivative of ``digamma``.
+
+    Args:
+        n: The order, from 0.
+        input: Any real numbers. Integers and bool are promoted to the default dtype.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.polygamma(1, torch.tensor([0.5, 1.0, 10.0]))
+        tensor([4.9348, 1.6449, 0.1052])
+    """
+    return _calls["polygamma"][is_dynamo_compiling()](out, n, input)
+
+
+def xlog1py(x: Tensor | float, y: Tensor | float, *, out: Tensor | None = None) -> Tensor:
+    """Compute ``x * log1p(y)``, which is 0 where ``x`` is 0, unless ``y`` is NaN.
+
+    Args:
+        x: Any real numbers.
+        y: From -1. It broadcasts with ``x``.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.xlog1py(torch.tensor([0.0, 2.0]), torch.tensor([-1.0, 0.5]))
+        tensor([0.0000, 0.8109])
+    """
+    return _calls["xlog1py"][is_dynamo_compiling()](out, x, y)

@@ -11,6 +11,9 @@
 
 namespace torch_ascend_ops::ascend {
 
+// The kStep of an Op that runs on SIMT threads.
+constexpr uint32_t kOnThreads = 1;
+
 // The Op that turns each Word into a byte, by Vector::compute(out, input, steps).
 template <typename Word, typename Vector>
 struct ToBytes {
@@ -54,10 +57,14 @@ Plan plan_map(const Chip& chip, const Tensor& out, const std::vector<Tensor>& in
   for (const Tensor& input : inputs) require_elementwise(out, input);
   if (out.count == 0) return {};
   const uint64_t element_bytes = Op::kInputs * inputs[0].element_size + out.element_size;
-  const Tiles tiles = make_tiles(chip, out.count, kBuffers * element_bytes);
+  // Threads need UB for their cache, and take so long that small tiles pay.
+  constexpr bool kHasThreads = Op::kStep == kOnThreads;
+  const uint32_t ub_bytes = kHasThreads ? chip.ub_bytes_beside_cache() : chip.ub_bytes;
+  const Tiles tiles = make_tiles({chip.cores, ub_bytes}, out.count, kBuffers * element_bytes,
+                                 kHasThreads ? kLongThreads : kSmallestTile);
   return {0, [=, to = out.data](uint8_t*, aclrtStream stream) {
-            ASCEND_LAUNCH(map_kernel<Op>, tiles.cores, 0, stream, to, from[0], from[1], from[2],
-                          from[3], tiles, n);
+            ASCEND_LAUNCH(map_kernel<Op>, tiles.cores, kHasThreads ? ub_bytes : 0, stream, to,
+                          from[0], from[1], from[2], from[3], tiles, n);
           }};
 }
 

@@ -11,6 +11,8 @@ constexpr uint32_t kRegisterBytes = 256;
 constexpr uint8_t kBuffers = 2;
 // With this many SIMT threads each has 64 registers, which 64-bit indices need.
 constexpr uint32_t kThreads = 512;
+// With this many each has 127, which long formulas need. They still keep the core busy.
+constexpr uint32_t kLongThreads = 256;
 // SIMT code takes at least this much of UB as its data cache.
 constexpr uint64_t kSmallestCacheBytes = 32 << 10;
 // Fewer elements than this do not repay starting a core or a copy.
@@ -45,11 +47,11 @@ inline uint32_t even_cores(const Chip& chip, uint64_t tasks) {
   return ceil_div(tasks, ceil_div(tasks, chip.cores));
 }
 
-inline Tiles make_tiles(const Chip& chip, uint64_t count, uint64_t ub_bytes_per_element) {
+inline Tiles make_tiles(const Chip& chip, uint64_t count, uint64_t ub_bytes_per_element,
+                        uint64_t smallest = kSmallestTile) {
   const uint64_t per_core =
-      std::max(kSmallestTile, round_up(ceil_div(count, chip.cores), 2 * kRegisterBytes));
-  const uint64_t wanted =
-      std::max(kSmallestTile, round_up(per_core / kTilesPerCore, kRegisterBytes));
+      std::max(smallest, round_up(ceil_div(count, chip.cores), 2 * kRegisterBytes));
+  const uint64_t wanted = std::max(smallest, round_up(per_core / kTilesPerCore, kRegisterBytes));
   const uint64_t fitting = chip.ub_bytes / ub_bytes_per_element / kRegisterBytes * kRegisterBytes;
   return {count, per_core, static_cast<uint32_t>(std::min(wanted, fitting)),
           static_cast<uint32_t>(ceil_div(count, per_core))};

@@ -19,12 +19,13 @@
 
 namespace torch_ascend_ops {
 
-// `name` may end in ".overload".
+// `name` may end in ".overload". Without a namespace it is one of ours.
 inline c10::OperatorHandle find_operator(std::string_view name) {
   const size_t dot = name.find('.');
   const std::string overload(dot == name.npos ? "" : name.substr(dot + 1));
+  const char* const space = name.find("::") == name.npos ? "torch_ascend_ops::" : "";
   return c10::Dispatcher::singleton().findSchemaOrThrow(
-      c10::str("torch_ascend_ops::", name.substr(0, dot)).c_str(), overload.c_str());
+      c10::str(space, name.substr(0, dot)).c_str(), overload.c_str());
 }
 
 using TwoTensors = std::tuple<at::Tensor, at::Tensor>;

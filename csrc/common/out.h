@@ -32,7 +32,7 @@ class Inputs : public c10::SmallVector<const at::Tensor*, 8> {
 C10_EXPORT bool may_overlap(const at::Tensor& a, const at::Tensor& b);
 C10_EXPORT bool are_same_elements(const at::Tensor& a, const at::Tensor& b);
 
-bool needs_derivative(const at::Tensor* tensor);
+C10_EXPORT bool needs_derivative(const at::Tensor* tensor);
 
 // Whether these are being traced, transformed or sharded, and so have no memory of their own.
 bool any_is_wrapped(const Inputs& inputs, const at::Tensor& out);

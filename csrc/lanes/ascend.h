@@ -4,6 +4,7 @@
 #include "ascend/registers.h"
 
 #define LANES __simd_callee__ inline
+#define LANES_SHARED LANES
 #define ALL_LANES(mask) false
 
 #include "lanes/lanes.h"
@@ -14,10 +15,6 @@ namespace Reg = AscendC::Reg;
 using ascend::Floats;
 using ascend::Words;
 using AscendC::CMPMODE;
-
-// Device code cannot read host arrays, so each coefficient becomes a constant of its own.
-template <typename Fit, int Term>
-constexpr float kCoefficient = Fit::kValues[Term];
 
 // Registers with the coefficients of a polynomial, from Term down. The two highest need none.
 template <typename Fit, int Term = Fit::kTerms - 3>
@@ -62,6 +59,12 @@ class Lanes {
   template <typename T>
   LANES void store(__ubuf__ T* to) const {
     ascend::store(to, r_, all());
+  }
+
+  LANES V filled(float scalar) const {
+    V result(constants_);
+    Reg::Duplicate(result.r_, scalar);
+    return result;
   }
 
 // Defines a function that is one instruction. `x` is an operand that is lanes.
@@ -130,17 +133,19 @@ class Lanes {
     return result;
   }
 
+  friend LANES V exponent_of(const V& x) {
+    return (0x1p23f + 511 - kExponentBias<V>)-x.flipped_exponent();
+  }
+
   // Ln sees only the mantissa, so that its error stays small beside the whole part.
   friend LANES V minus_log2(const V& x, float start) {
     Constants<Kept>& constants = *x.constants_;
-    V mantissa(&constants), whole(&constants);
+    V mantissa(&constants);
     Mask nonzero = x.compare<CMPMODE::NE>(0);
     Reg::And(mantissa.words(), x.words(), constants.all_but_exponent, x.all());
     Reg::Or(mantissa.words(), mantissa.words(), constants.one, nonzero);  // The rest become 0.
-    // This gives the float 2^23 + 511 - the exponent field.
-    Reg::ShiftRights(whole.words(), x.words(), static_cast<int16_t>(23), x.all());
-    Reg::Xor(whole.words(), whole.words(), constants.two_to_23_plus_511, x.all());
-    return fma(log(mantissa), -kLog2e<V>, whole + (start + kExponentBias<V> - 511 - 0x1p23f));
+    const V whole = x.flipped_exponent() + (start + kExponentBias<V> - 511 - 0x1p23f);
+    return fma(log(mantissa), -kLog2e<V>, whole);
   }
 
   friend LANES V parts(const V& high, const V& low) { return high + low; }
@@ -163,9 +168,11 @@ class Lanes {
   LANES Mask& all() const { return constants_->all; }
   LANES Words& words() const { return (Words&)r_; }
 
-  LANES V filled(float scalar) const {
+  // The float 2^23 + 511 - the exponent field.
+  LANES V flipped_exponent() const {
     V result(constants_);
-    Reg::Duplicate(result.r_, scalar);
+    Reg::ShiftRights(result.words(), words(), static_cast<int16_t>(23), all());
+    Reg::Xor(result.words(), result.words(), constants_->two_to_23_plus_511, all());
     return result;
   }
 

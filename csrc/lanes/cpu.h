@@ -3,6 +3,7 @@
 #pragma once
 
 #define LANES inline
+#define LANES_SHARED __attribute__((noinline, noclone, flatten))
 #define ALL_LANES(mask) (mask).all()
 
 #include <numbers>
@@ -24,7 +25,8 @@ template <typename T>
 struct Mask {
   bool all() const { return all_set(Register<int32_t>(r[0] & r[1] & r[2] & r[3])); }
   Mask operator!() const { return EACH(Mask, ~r[i]); }
-  Mask operator|(const Mask& other) const { return EACH(Mask, r[i] | other.r[i]); }
+  Mask operator||(const Mask& other) const { return EACH(Mask, r[i] | other.r[i]); }
+  Mask operator&&(const Mask& other) const { return EACH(Mask, r[i] & other.r[i]); }
 
   Register<Integer<T>> r[4];
 };
@@ -50,6 +52,7 @@ class Lanes {
     return *this;
   }
 
+  V filled(T scalar) const { return scalar; }
   static V load(const T* from) { return EACH(V, Unaligned::at(from, i)->values); }
   void store(T* to) const {
     for (int i = 0; i < 4; ++i) Unaligned::at(to, i)->values = r[i];
@@ -82,6 +85,20 @@ class Lanes {
     const V field = exponent + (kRounder<V> + kExponentBias<V>);
     return EACH(V, Values(field.bits(i) << kFractionBits<V>));
   }
+
+  friend V exponent_of(const V& x) {
+    const V field = EACH(V, Values(x.bits(i) >> kFractionBits<V> | V(kRounder<V>).bits(i)));
+    return field - (kRounder<V> + kExponentBias<V>);
+  }
+
+#if defined(__AVX512F__)
+  // Fewer instructions than the split of special/logarithm.h.
+  friend Split<V> split(const V& x) {
+    const V exponent = EACH(V, get_exponent(x.r[i])), mantissa = EACH(V, get_mantissa(x.r[i]));
+    const Mask<T> high = mantissa > std::numbers::sqrt2_v<T>;
+    return {select(high, exponent + 1, exponent), select(high, mantissa * 0.5f, mantissa)};
+  }
+#endif
 
   friend V log(const V& x) {
     const auto [whole, fraction] = x.minus_log2_of_positive(0);

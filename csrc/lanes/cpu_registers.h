@@ -42,6 +42,13 @@ INSTRUCTION(multiply_add, _mm512_fmadd_ps, _mm512_fmadd_pd)
 INSTRUCTION(square_root, _mm512_sqrt_ps, _mm512_sqrt_pd)
 INSTRUCTION(lesser, _mm512_min_ps, _mm512_min_pd)
 INSTRUCTION(greater, _mm512_max_ps, _mm512_max_pd)
+INSTRUCTION(get_exponent, _mm512_getexp_ps, _mm512_getexp_pd)
+inline Floats get_mantissa(Floats x) {
+  return _mm512_getmant_ps(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_zero);
+}
+inline Doubles get_mantissa(Doubles x) {
+  return _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_zero);
+}
 inline bool all_set(Register<int32_t> mask) {
   return _mm512_movepi32_mask(__m512i(mask)) == 0xffff;
 }

@@ -1,29 +1,35 @@
-// What a formula may do with a lane type V, which holds many numbers that are worked on at once.
-// cpu.h and ascend.h define such types. Include one of them, or tensor.h, before any formula.
+// What a formula may do with a lane type V, which holds numbers that are worked on at once. cpu.h,
+// ascend.h and thread.h define such types. Include one of them, or tensor.h, before any formula.
 //
 // With lanes x and y, a scalar s and a mask m:
 //
-//   x + y, x - y, x * y, x / y   either side may be a scalar
-//   -x, abs(x), sqrt(x)
-//   fma(x, y, z)                 x * y + z, rounded once if V::kFused. y, or y and z, may be
-//   scalars min(x, s), max(x, s)         NaN stays NaN with_sign_of(x, y)           for x that has
-//   no sign yet x < s, x > s, x == s         a mask, which is clear for NaN select(m, x, y) x where
-//   m is set. Either may be a scalar power_of_two(x)              for whole x whose power is a
-//   normal number log(x)                       for positive, normal x. Within 2 ulp minus_log2(x,
-//   s)             the Parts of s - log2(x), for whole s and x that is not subnormal.
-//                                If x is infinite or NaN, it is NaN or at most s - 128
-//   polynomial<Fit>(x)           tools/fit.py makes each Fit
+// - x + y, x - y, x * y and x / y. Either side may be a scalar.
+// - -x, abs(x) and sqrt(x). x.filled(s) is s in every lane.
+// - fma(x, y, z) is x * y + z, rounded once if V::kFused. y, or y and z, may be scalars.
+// - min(x, s) and max(x, s), in which NaN stays NaN.
+// - with_sign_of(x, y), for x that has no sign yet.
+// - x < s, x > s and x == s give a mask, which is clear for NaN.
+// - select(m, x, y) is x where m is set. Either may be a scalar.
+// - power_of_two(x), for whole x whose power is a normal number.
+// - exponent_of(x) is floor(log2(x)), and log(x) is within 2 ulp, for positive, normal x.
+// - minus_log2(x, s) is the Parts of s - log2(x), for whole s and x that is not subnormal. If x is
+//   infinite or NaN, it is NaN or at most s - 128.
+// - polynomial<Fit>(x). tools/fit.py makes each Fit.
 //
-// ALL_LANES(m) lets a formula skip a region that no lane needs, which must not change any bit. A
-// device loop cannot branch, so there it is always false. Only in it may masks be joined by | and
-// !.
+// ALL_LANES(m) lets a formula skip a region that no lane needs, which must not change any bit. The
+// device's registers cannot branch, so there it is always false. Only in it may masks be joined by
+// ||, && and !.
+//
+// A long formula (see special/function.h) runs on the device's threads instead. It may also loop,
+// join masks anywhere, compare two lanes, and give a scalar for any lanes, but has no Parts. Its
+// large pieces are LANES_SHARED in place of LANES, which keeps one copy of them on the CPU.
 //
 // Parts<V> is a sum that is not rounded yet, of a `high` part that is exact and a small `low` one.
 // The device is allowed twice the error, so it rounds at once and spares the work:
 //
-//   parts(x, y), difference(x, s)   x + y and x - s
-//   p + s, fma(p, s, y)             for s of so few bits that the high part stays exact, and small
-//   y rounded(p), p * q               lanes again. The high part of q must have at most 12 bits
+// - parts(x, y) and difference(x, s) are x + y and x - s.
+// - p + s and fma(p, s, y), for s of so few bits that the high part stays exact, and small y.
+// - rounded(p) and p * q are lanes again. The high part of q must have at most 12 bits.
 //
 // On the device, division, sqrt and log are good to 1 ulp, and take subnormals for zero. It has no
 // lambdas, standard library or double, so write literals as floats and other constants as below.
@@ -41,9 +47,13 @@ constexpr bool kIsDouble = sizeof(Scalar<V>) == 8;
 template <typename V>
 constexpr int kFractionBits = kIsDouble<V> ? 52 : 23;
 template <typename V>
+constexpr int kDigits = kFractionBits<V> + 1;
+template <typename V>
 constexpr int kExponentBias = kIsDouble<V> ? 1023 : 127;
 template <typename V>
 constexpr Scalar<V> kInfinity = __builtin_inff();
+template <typename V>
+constexpr Scalar<V> kLargest = kIsDouble<V> ? __DBL_MAX__ : __FLT_MAX__;
 template <typename V>
 constexpr Scalar<V> kNaN = __builtin_nanf("");
 template <typename V>
@@ -61,6 +71,16 @@ template <typename V>
 constexpr Scalar<V> kLn2Middle = kIsDouble<V> ? 0x1.a39efp-33 : 0x1.0cp-15;
 template <typename V>
 constexpr Scalar<V> kLn2Low = kIsDouble<V> ? 0x1.abc9e3b39803fp-56 : -0x1.05c61p-29;
+
+// Stands for mantissa 2^exponent, with the mantissa within a factor sqrt(2) of 1.
+template <typename V>
+struct Split {
+  V exponent, mantissa;
+};
+
+// Device code cannot read host arrays, so each coefficient becomes a constant of its own.
+template <typename Fit, int Term>
+constexpr auto kCoefficient = Fit::kValues[Term];
 
 template <template <typename> typename Fit, typename V>
 LANES V polynomial(const V& x) {

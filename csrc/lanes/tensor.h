@@ -1,11 +1,12 @@
 // The lane type of second derivatives: a whole tensor, worked on by torch's own operators, so that
-// autograd can go on to any order. It has the arithmetic, abs, min, max, masks and select of
-// lanes.h. special/op.cpp adds value_of and gradient_of.
+// autograd can go on to any order. It has the arithmetic, abs, log, min, max, masks and select
+// of lanes.h. special/op.cpp adds value_of and gradient_of.
 #pragma once
 
 #include <ATen/core/Tensor.h>
 
 #define LANES inline
+#define LANES_SHARED inline
 #define ALL_LANES(mask) false
 
 #include "lanes/lanes.h"
@@ -30,6 +31,7 @@ struct TensorLanes {
   friend V operator/(double s, const V& x) { return V{x.tensor.reciprocal()} * s; }
   friend V operator-(const V& x) { return {x.tensor.neg()}; }
   friend V abs(const V& x) { return {x.tensor.abs()}; }
+  friend V log(const V& x) { return {x.tensor.log()}; }
   // Unlike clamp, these keep the whole derivative at the limit itself.
   friend V min(const V& x, double s) { return select(x > s, s, x); }
   friend V max(const V& x, double s) { return select(x < s, s, x); }

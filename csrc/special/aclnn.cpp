@@ -1,5 +1,6 @@
 #include "special/aclnn.h"
 
+#include "special/aclnn_threads.h"
 #include "special/ascend_kernel.h"
 
 namespace torch_ascend_ops::special::device {
@@ -26,9 +27,14 @@ aclnnStatus prepare_formula(std::vector<const aclTensor*> grad, int64_t n,
     std::vector<Tensor> inputs;
     for (const aclTensor* input : grad) inputs.push_back(read_tensor(input, {result.dtype}));
     for (const aclTensor* input : x) inputs.push_back(read_tensor(input, {result.dtype}));
-    return with_formula<F>(grad.empty() ? kValue : by, [&](auto formula) {
-      return plan_formula<F, decltype(formula)::value>(chip, n, result, inputs);
-    });
+    const int64_t formula = grad.empty() ? kValue : by;
+    if constexpr (F::kLong) {
+      return plan_on_threads<F>(chip, formula, n, result, inputs);
+    } else {
+      return with_formula<F>(formula, [&](auto number) {
+        return plan_formula<F, decltype(number)::value>(chip, n, result, inputs);
+      });
+    }
   });
 }
 

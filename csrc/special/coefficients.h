@@ -4,6 +4,70 @@
 // clang-format off
 namespace torch_ascend_ops::special {
 
+template <typename T> struct DigammaNear;
+template <> struct DigammaNear<float> {
+  static constexpr float kOrigin = 0.25;
+  static constexpr int kTerms = 12;
+  static constexpr float kValues[] = {
+      1.25038016e+00f, 2.11032939e+00f, -9.39699709e-02f, 1.75149989e+00f, -5.78794241e-01f,
+      2.51742387e+00f, -1.42369664e+00f, 4.10144997e+00f, -2.40651441e+00f, 6.17424393e+00f,
+      -9.40061855e+00f, 1.82064018e+01f};
+};
+template <> struct DigammaNear<double> {
+  static constexpr double kOrigin = 0.25;
+  static constexpr int kTerms = 24;
+  static constexpr double kValues[] = {
+      1.2503801375034054e+00, 2.1103294768086296e+00, -9.3963209572153109e-02,
+      1.7514860034714328e+00, -5.7941356054738569e-01, 2.5183313050363729e+00,
+      -1.3995120124294373e+00, 4.0685095762506140e+00, -2.8599055012654393e+00,
+      6.8377136705357033e+00, -5.4961529320517686e+00, 1.1706499666518459e+01,
+      -1.0266192817233803e+01, 2.0255818134643274e+01, -1.8898446814609091e+01,
+      3.5235038632584008e+01, -3.4165005056980263e+01, 6.2257979097485460e+01,
+      -6.6393246997190303e+01, 1.0464169412546285e+02, -7.3831092878109885e+01,
+      1.8847965373352764e+02, -4.0924820491304752e+02, 5.1059266180202292e+02};
+};
+
+template <typename T> struct DigammaFar;
+template <> struct DigammaFar<float> {
+  static constexpr float kOrigin = 0;
+  static constexpr int kTerms = 3;
+  static constexpr float kValues[] = {
+      8.33331794e-02f, -8.31816997e-03f, 3.53184226e-03f};
+};
+template <> struct DigammaFar<double> {
+  static constexpr double kOrigin = 0;
+  static constexpr int kTerms = 9;
+  static constexpr double kValues[] = {
+      8.3333333333323184e-02, -8.3333333267308039e-03, 3.9682524693401911e-03,
+      -4.1664975254619941e-03, 7.5647556582536732e-03, -2.0647444512505421e-02,
+      7.1615226660639200e-02, -2.3622147613612465e-01, 4.6154370744100093e-01};
+};
+
+template <typename T> struct Trigamma;
+template <> struct Trigamma<float> {
+  static constexpr float kOrigin = 0.46875;
+  static constexpr int kTerms = 14;
+  static constexpr float kValues[] = {
+      1.14944792e+00f, -4.70585316e-01f, 5.83691478e-01f, -6.88901365e-01f, 7.79007435e-01f,
+      -8.49540293e-01f, 8.99652898e-01f, -9.68171299e-01f, 1.08398640e+00f, -9.44836318e-01f,
+      4.83980238e-01f, -1.14345896e+00f, 2.77269530e+00f, -1.97175252e+00f};
+};
+template <> struct Trigamma<double> {
+  static constexpr double kOrigin = 0.46875;
+  static constexpr int kTerms = 29;
+  static constexpr double kValues[] = {
+      1.1494479133185866e+00, -4.7058562374881202e-01, 5.8369507018883771e-01,
+      -6.8886418809208083e-01, 7.7873394697460718e-01, -8.5076467605175343e-01,
+      9.0705505488093741e-01, -9.5224452954226158e-01, 9.9107463736265700e-01,
+      -1.0269881701873342e+00, 1.0619925028502410e+00, -1.0971178473851542e+00,
+      1.1328149524388955e+00, -1.1695572460406927e+00, 1.2087644888477855e+00,
+      -1.2478334793514516e+00, 1.2728769038129162e+00, -1.3100793008287557e+00,
+      1.4691349608138098e+00, -1.5686690192552257e+00, 9.8963560144783780e-01,
+      -6.3481214054860058e-01, 2.9902554894421560e+00, -4.8654091545147615e+00,
+      -6.5000700037867498e-01, 5.7319067584813359e+00, 2.2112575360850926e+00,
+      -1.0475373196576649e+01, 5.6050795418532076e+00};
+};
+
 template <typename T> struct Expm1;
 template <> struct Expm1<float> {
   static constexpr float kOrigin = 0;
@@ -69,6 +133,50 @@ template <> struct ErfcxSlope<double> {
       -3.0385996112588933e-02, -3.3567108203714537e-02};
 };
 
+template <typename T> struct GammalnBend;
+template <> struct GammalnBend<float> {
+  static constexpr float kOrigin = 0.5;
+  static constexpr int kTerms = 13;
+  static constexpr float kValues[] = {
+      1.41359079e+00f, 1.12696457e+00f, -6.47961915e-01f, -9.75793839e-01f, -5.09986210e+00f,
+      -9.58807182e+00f, -2.59741898e+01f, -5.30748749e+01f, -1.12228996e+02f, -1.44409637e+02f,
+      -5.13298645e+02f, -2.18066138e+03f, -3.43775366e+03f};
+};
+template <> struct GammalnBend<double> {
+  static constexpr double kOrigin = 0.5;
+  static constexpr int kTerms = 28;
+  static constexpr double kValues[] = {
+      1.4135907720759762e+00, 1.1269640664850178e+00, -6.4794574093466928e-01,
+      -9.7551130651010387e-01, -5.1029254463805334e+00, -9.6318425784242478e+00,
+      -2.5771190029395882e+01, -5.0238608949867988e+01, -1.1714450699948809e+02,
+      -2.3082732494550862e+02, -5.0934860923587149e+02, -1.0085842318218915e+03,
+      -2.1631079349651213e+03, -4.2961253190656262e+03, -9.0607029902811264e+03,
+      -1.7960447489371822e+04, -3.7374864477222000e+04, -7.6524920563838401e+04,
+      -1.6205754409397603e+05, -2.7131157003480894e+05, -4.5576406016350287e+05,
+      -1.7696013913166341e+06, -5.5255813574547684e+06, -1.6811397815332739e+06,
+      1.8884675929544982e+07, -2.1732130113541290e+07, -1.9587983992478204e+08,
+      -2.2281088265119374e+08};
+};
+
+template <typename T> struct GammalnFar;
+template <> struct GammalnFar<float> {
+  static constexpr float kOrigin = 1;
+  static constexpr int kTerms = 6;
+  static constexpr float kValues[] = {
+      4.18938518e-01f, -5.55611737e-02f, 5.53101152e-02f, -5.84685132e-02f, 2.84453854e-02f,
+      -1.19430557e-01f};
+};
+template <> struct GammalnFar<double> {
+  static constexpr double kOrigin = 1;
+  static constexpr int kTerms = 14;
+  static constexpr double kValues[] = {
+      4.1893853320467273e-01, -5.5555555555584411e-02, 5.5555555548520999e-02,
+      -5.4732510948864485e-02, 5.3086387649236989e-02, -5.0722726337490059e-02,
+      4.7830363951254638e-02, -4.4960281624722175e-02, 3.9795777281461046e-02,
+      -5.0307921373402932e-02, -1.1347323734539177e-02, -1.6685943347587759e-01,
+      -1.9583450176458450e-01, -2.2807004918561602e-01};
+};
+
 template <typename T> struct Log1p;
 template <> struct Log1p<float> {
   static constexpr float kOrigin = 0.25;
@@ -88,6 +196,39 @@ template <> struct Log1p<double> {
       2.3327476947503922e+00, 2.8795004857713420e+00, 3.6490809083682221e+00,
       4.8537106083211636e+00, 5.1247272261878676e+00, 3.9281027889725100e+00,
       1.4013851039406319e+01, 2.7307790732389680e+01};
+};
+
+template <typename T> struct Atanh;
+template <> struct Atanh<float> {
+  static constexpr float kOrigin = 0;
+  static constexpr int kTerms = 3;
+  static constexpr float kValues[] = {
+      6.66667819e-01f, 3.99769813e-01f, 2.98849910e-01f};
+};
+template <> struct Atanh<double> {
+  static constexpr double kOrigin = 0;
+  static constexpr int kTerms = 7;
+  static constexpr double kValues[] = {
+      6.6666666666667374e-01, 3.9999999999397445e-01, 2.8571428745996863e-01,
+      2.2222198213077984e-01, 1.8183582853289504e-01, 1.5313576213346528e-01,
+      1.4800731001529535e-01};
+};
+
+template <typename T> struct AtanhWide;
+template <> struct AtanhWide<float> {
+  static constexpr float kOrigin = 0;
+  static constexpr int kTerms = 4;
+  static constexpr float kValues[] = {
+      6.66665435e-01f, 4.00146067e-01f, 2.81090260e-01f, 2.75102913e-01f};
+};
+template <> struct AtanhWide<double> {
+  static constexpr double kOrigin = 0;
+  static constexpr int kTerms = 10;
+  static constexpr double kValues[] = {
+      6.6666666666666574e-01, 4.0000000000059843e-01, 2.8571428559948259e-01,
+      2.2222223233191365e-01, 1.8181769302340026e-01, 1.5386031826483840e-01,
+      1.3307743302821259e-01, 1.2053801202379043e-01, 8.5632136409645745e-02,
+      1.6614530163600622e-01};
 };
 
 template <typename T> struct NdtrBend;
@@ -284,6 +425,101 @@ template <> struct LogTailDensity<double> {
       -3.5631130315512643e-13, 2.3282241008845251e-14, -1.1908721408566854e-15,
       4.6151856024110309e-17, -1.2975509953638386e-18, 2.4792573527889951e-20,
       -2.8639265961997271e-22, 1.5027697308528797e-24};
+};
+
+template <typename T> struct Sinc;
+template <> struct Sinc<float> {
+  static constexpr float kOrigin = 0;
+  static constexpr int kTerms = 5;
+  static constexpr float kValues[] = {
+      1.00000000e+00f, -1.64493334e+00f, 8.11715961e-01f, -1.90444589e-01f, 2.47196183e-02f};
+};
+template <> struct Sinc<double> {
+  static constexpr double kOrigin = 0;
+  static constexpr int kTerms = 9;
+  static constexpr double kValues[] = {
+      1.0000000000000000e+00, -1.6449340668482264e+00, 8.1174242528334617e-01,
+      -1.9075182412167535e-01, 2.6147847807943447e-02, -2.3460809132988605e-03,
+      1.4842791661816342e-04, -6.9722674232571798e-06, 2.4518340700585633e-07};
+};
+
+template <typename T> struct Cotangent;
+template <> struct Cotangent<float> {
+  static constexpr float kOrigin = 0;
+  static constexpr int kTerms = 7;
+  static constexpr float kValues[] = {
+      3.28986812e+00f, 2.16463780e+00f, 2.03543377e+00f, 1.98860812e+00f, 2.22831964e+00f,
+      7.31106520e-01f, 5.19133711e+00f};
+};
+template <> struct Cotangent<double> {
+  static constexpr double kOrigin = 0;
+  static constexpr int kTerms = 14;
+  static constexpr double kValues[] = {
+      3.2898681336964524e+00, 2.1646464674229318e+00, 2.0346861238057659e+00,
+      2.0081547287283841e+00, 2.0019882927587420e+00, 2.0005191406813703e+00,
+      1.9995744661387538e+00, 2.0075549163544579e+00, 1.9285203275044862e+00,
+      2.4734175338543283e+00, -1.6375135431900734e-01, 8.6014111125294583e+00,
+      -1.0450451463668037e+01, 1.3934784775220255e+01};
+};
+
+template <typename T> struct Cosecant;
+template <> struct Cosecant<float> {
+  static constexpr float kOrigin = 0;
+  static constexpr int kTerms = 8;
+  static constexpr float kValues[] = {
+      3.28986621e+00f, 6.49418116e+00f, 1.01630621e+01f, 1.42707777e+01f, 1.56108389e+01f,
+      3.74579697e+01f, -2.90043755e+01f, 1.23565788e+02f};
+};
+template <> struct Cosecant<double> {
+  static constexpr double kOrigin = 0;
+  static constexpr int kTerms = 15;
+  static constexpr double kValues[] = {
+      3.2898681336965607e+00, 6.4939394022232770e+00, 1.0173430626043235e+01,
+      1.4057082539118575e+01, 1.8017921588350319e+01, 2.2004876730534445e+01,
+      2.6011876537176544e+01, 2.9860954753233372e+01, 3.5366318823484598e+01,
+      2.8272242128326329e+01, 9.2135367225071292e+01, -1.3754912688634954e+02,
+      5.0823627795264480e+02, -6.6249020943275070e+02, 6.2520915114137119e+02};
+};
+
+template <typename T> struct Stirling;
+template <> struct Stirling<float> {
+  static constexpr float kOrigin = 0.5;
+  static constexpr int kTerms = 6;
+  static constexpr float kValues[] = {
+      8.26813951e-02f, -2.45955307e-03f, -1.94188731e-03f, 7.94141437e-04f, 1.41262435e-05f,
+      -1.55067799e-04f};
+};
+template <> struct Stirling<double> {
+  static constexpr double kOrigin = 0.5;
+  static constexpr int kTerms = 20;
+  static constexpr double kValues[] = {
+      8.2681391910818580e-02, -2.4600201298114444e-03, -1.9404175523945303e-03,
+      8.0614639483354465e-04, -2.0194630240996717e-05, -2.0492934004220776e-04,
+      1.6303150893165168e-04, -5.4708840069288715e-05, -2.9997905278599284e-05,
+      6.6568664248282630e-05, -6.1305438287914869e-05, 3.1274829172926005e-05,
+      4.9961540960120864e-06, -3.2316843915558624e-05, 4.7540366684950465e-05,
+      -5.6199536760077969e-05, 3.7909620204178236e-05, 3.1066856503192721e-05,
+      -8.2122896183236559e-05, 4.5291469424628838e-05};
+};
+
+template <typename T> struct Temme;
+template <> struct Temme<float> {
+  static constexpr float kOrigin = 0;
+  static constexpr int kTerms = 7;
+  static constexpr float kValues[] = {
+      -3.33333313e-01f, 8.33332688e-02f, -1.48153836e-02f, 1.15807506e-03f, 3.55470838e-04f,
+      -1.80710049e-04f, 3.50022383e-05f};
+};
+template <> struct Temme<double> {
+  static constexpr double kOrigin = 0;
+  static constexpr int kTerms = 17;
+  static constexpr double kValues[] = {
+      -3.3333333333333337e-01, 8.3333333333327306e-02, -1.4814814814810298e-02,
+      1.1574074076972102e-03, 3.5273368595356027e-04, -1.7875514809824827e-04,
+      3.9192632928716917e-05, -2.1854228928676390e-06, -1.8540680863189346e-06,
+      8.2958545921466499e-07, -1.7664235436761253e-07, 6.8705916104132845e-09,
+      1.0231917803731247e-08, -4.5584472142212254e-09, 9.4574241500465743e-10,
+      7.6330251329231654e-11, -7.6384172218232647e-11};
 };
 
 }  // namespace torch_ascend_ops::special

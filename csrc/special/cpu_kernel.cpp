@@ -4,7 +4,7 @@
 #include <array>
 
 #include "lanes/cpu.h"
-#include "special/cpu_halves.h"
+#include "special/cpu_narrow.h"
 #include "special/formulas.h"
 
 namespace torch_ascend_ops::special::CPU_CAPABILITY {
@@ -51,10 +51,13 @@ template <typename F>
 void evaluate(const Run& run) {
   with_formula<F>(run.formula, [&](auto formula) {
     constexpr int kCount = kInputs<F, formula>;
-    if (run.dtype == c10::kFloat) return run_loop(loop<F, formula, float>, kCount, run);
     if (run.dtype == c10::kDouble) return run_loop(loop<F, formula, double>, kCount, run);
-    if constexpr (kCount > 1 || Listed<F>::kHasInt) {
-      run_in_float(evaluate<F>, kCount, run);
+    if constexpr (F::kInDouble) {
+      run_widened<double>(evaluate<F>, kCount, run);
+    } else if (run.dtype == c10::kFloat) {
+      run_loop(loop<F, formula, float>, kCount, run);
+    } else if constexpr (kCount > 1 || Listed<F>::kHasInt) {
+      run_widened<float>(evaluate<F>, kCount, run);
     } else if (run.dtype == c10::kHalf) {
       static const Table table(evaluate<F>, c10::Half());
       table.look_up(run);

@@ -5,6 +5,9 @@
 
 namespace torch_ascend_ops::special {
 
+template <typename V>
+constexpr Scalar<V> kRootTwo = 1.4142135623730951;
+
 // Multiplying by kScale makes every subnormal number normal.
 constexpr int kScaleBits = 60;
 constexpr float kScale = 0x1p60f;
@@ -44,6 +47,55 @@ LANES V error_of_product(const V& a, const V& b, const V& product) {
   }
 }
 
+// A number of two parts, with twice the digits. Unlike Parts, it keeps both on the device.
+template <typename V>
+struct Wide {
+  LANES V sum() const { return high + low; }
+  friend LANES Wide operator+(const Wide& a, const Wide& b) {
+    return {a.high + b.high, a.low + b.low};
+  }
+  friend LANES Wide operator-(const Wide& a, const Wide& b) {
+    return {a.high - b.high, a.low - b.low};
+  }
+  template <typename Mask>
+  friend LANES Wide select(const Mask& mask, const Wide& a, const Wide& b) {
+    return {select(mask, a.high, b.high), select(mask, a.low, b.low)};
+  }
+
+  V high, low;
+};
+
+template <typename V>
+LANES Wide<V> exact_sum(const V& a, const V& b) {
+  const V sum = a + b, of_b = sum - a;
+  return {sum, (a - (sum - of_b)) + (b - of_b)};
+}
+
+template <typename V>
+LANES Wide<V> exact_product(const V& a, const V& b) {
+  const V product = a * b;
+  return {product, error_of_product(a, b, product)};
+}
+
+// A polynomial at one point, and its slope from there to another.
+template <typename V>
+struct Chord {
+  V start, slope;
+};
+
+template <template <typename> typename Fit, int Term = 0, typename V>
+LANES Chord<V> chord(const V& from, const V& to) {
+  using Coefficients = Fit<Scalar<V>>;
+  static_assert(Coefficients::kOrigin == 0);
+  if constexpr (Term == Coefficients::kTerms - 1) {
+    return {kCoefficient<Coefficients, Term>, 0};
+  } else {
+    const Chord<V> higher = chord<Fit, Term + 1>(from, to);
+    return {fma(higher.start, from, kCoefficient<Coefficients, Term>),
+            fma(higher.slope, to, higher.start)};
+  }
+}
+
 // 2^k (1 + r + rest), where k is whole and r is exact.
 template <typename V>
 struct Exponential {
@@ -62,6 +114,18 @@ LANES Exponential<V> exponential(const V& x, const Tiny&... tiny) {
   const V r = fma(k, -kLn2Middle<V>, fma(k, -kLn2High<V>, x));
   const V low = ((k * -kLn2Low<V>)+... + tiny), sum = r + low;
   return {k, r, fma(sum * sum, polynomial<Expm1>(sum), low)};
+}
+
+// Beyond this, exp overflows or underflows whatever multiplies it.
+template <typename V>
+constexpr float kExponentLimit = kIsDouble<V> ? 1460 : 195;
+
+// factor exp(x + tiny...), for any x. It overflows or underflows only where the result does.
+template <typename V, typename... Tiny>
+LANES_SHARED V times_exp(const V& factor, const V& x, const Tiny&... tiny) {
+  const auto vanishes = x < -kExponentLimit<V>;  // Multiplying by 0 is quicker than underflow.
+  const Exponential<V> e = exponential(clamp(x, -kExponentLimit<V>, kExponentLimit<V>), tiny...);
+  return scale(select(vanishes, 0, factor) * (e.mantissa() * 0.5f), e.k + 1);
 }
 
 // exp(factor z^2), for a factor that is a power of two. Rounding the square would cost z^2 ulp.

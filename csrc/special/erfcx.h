@@ -64,15 +64,17 @@ struct Erfcx : Function {
 
   template <typename V>
   static Tails<V> tails(const V& x) {
-    // The fraction converges quickly only from kFar up. Below -kFar, `first` is -x to the last bit.
-    constexpr int kFar = 6, kDepth = 13;
-    const V near = clamp(x, -kFar, kFar), high = max(x, kFar);
+    // The fraction converges quickly only from kQuick up. Below -kQuick, `first` is -x to the last
+    // bit.
+    constexpr int kQuick = 6, kDepth = 13;
+    const V near = clamp(x, -kQuick, kQuick), high = max(x, kQuick);
     const V first =
-        gradient_of(Erfcx(), By<0>(), -0.5 / value_of(Erfcx(), near), near) + (near - min(x, kFar));
+        gradient_of(Listed<Erfcx>(), By<0>(), -0.5 / value_of(Listed<Erfcx>(), near), near) +
+        (near - min(x, kQuick));
     V second = 1 / high;
     for (int level = kDepth; level > 1; --level) second = 0.5 * level / (high + second);
-    return {select(x > kFar, 0.5 / (high + second), first),
-            select(x > kFar, second, 0.5 / first - x)};
+    return {select(x > kQuick, 0.5 / (high + second), first),
+            select(x > kQuick, second, 0.5 / first - x)};
   }
 
   template <typename V>
@@ -80,7 +82,7 @@ struct Erfcx : Function {
     // A small b goes inside, where it can keep the gradient from overflowing. Beside an a of 0
     // it would only give its own derivative a NaN.
     const auto small = select(a == 0, 1, abs(b)) < 1;
-    return {gradient_of(Erfcx(), By<0>(), a * select(small, b, 1), x), select(small, 1, b),
+    return {gradient_of(Listed<Erfcx>(), By<0>(), a * select(small, b, 1), x), select(small, 1, b),
             -2 * tails(x).second};
   }
 };
@@ -88,8 +90,7 @@ struct Erfcx : Function {
 // The normal density over its upper tail at z, less z.
 template <typename V>
 V hazard_excess(const V& z) {
-  constexpr double kRootTwo = 1.4142135623730951;
-  return kRootTwo * Erfcx::tails(z / kRootTwo).first;
+  return kRootTwo<V> * Erfcx::tails(z / kRootTwo<V>).first;
 }
 
 }  // namespace torch_ascend_ops::special

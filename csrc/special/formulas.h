@@ -15,14 +15,15 @@ LANES V unless_zero(const V& grad, const V& gradient) {
   return select(grad == 0, grad, gradient);
 }
 
-// `n` is ignored unless F takes an int.
+// `n` is F's own int, or the digits that it converges to, or else ignored.
 template <typename F, int Formula, typename V, typename... Rest>
 LANES V apply([[maybe_unused]] int32_t n, const V& first, const Rest&... rest) {
-  if constexpr (Formula == kValue && Listed<F>::kHasInt) {
+  constexpr bool kTakesN = Listed<F>::kHasInt || F::kConverges;
+  if constexpr (Formula == kValue && kTakesN) {
     return F::value(n, first, rest...);
   } else if constexpr (Formula == kValue) {
     return F::value(first, rest...);
-  } else if constexpr (Listed<F>::kHasInt) {
+  } else if constexpr (kTakesN) {
     return unless_zero(first, F::gradient(By<Formula>(), first, n, rest...));
   } else {
     return unless_zero(first, F::gradient(By<Formula>(), first, rest...));

@@ -45,7 +45,7 @@ struct LogNdtr : Function {
   template <typename V>
   static Factors<V> curvature(By<0>, By<0>, const V& a, const V& b, const V& x) {
     const V finite = clamp(x, -kScale, kScale);
-    return {a, b, -gradient_of(LogNdtr(), By<0>(), hazard_excess(-finite), finite)};
+    return {a, b, -gradient_of(Listed<LogNdtr>(), By<0>(), hazard_excess(-finite), finite)};
   }
 };
 

@@ -64,7 +64,7 @@ struct Ndtr : Function {
 
   template <typename V>
   static Factors<V> curvature(By<0>, By<0>, const V& a, const V& b, const V& x) {
-    return {gradient_of(Ndtr(), By<0>(), a, x), b, -x};
+    return {gradient_of(Listed<Ndtr>(), By<0>(), a, x), b, -x};
   }
 };
 

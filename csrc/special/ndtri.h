@@ -69,7 +69,7 @@ LANES V quantile(const V& variance, const Parts<V>& distance) {
   const V centre = distance * (fma(t, 0.5f, polynomial<CentreQuantile>(rounded(t))) + 2.5f);
   const auto in_centre = variance > kCentreVariance<V>;
   if (ALL_LANES(in_centre)) return centre;
-  if (ALL_LANES(in_centre | !(variance > 0))) {
+  if (ALL_LANES(in_centre || !(variance > 0))) {
     return select(in_centre, centre, with_sign_of(rounded(t), rounded(distance)));
   }
   const V correction = tail_polynomial<TailQuantile, FarTailQuantile>(sqrt(rounded(t)));
@@ -132,8 +132,8 @@ struct Ndtri : Function {
   // y'' = y y'^2.
   template <typename V>
   static Factors<V> curvature(By<0>, By<0>, const V& a, const V& b, const V& p) {
-    return {gradient_of(Ndtri(), By<0>(), a, p), gradient_of(Ndtri(), By<0>(), b, p),
-            value_of(Ndtri(), p)};
+    return {gradient_of(Listed<Ndtri>(), By<0>(), a, p),
+            gradient_of(Listed<Ndtri>(), By<0>(), b, p), value_of(Listed<Ndtri>(), p)};
   }
 };
 

@@ -87,8 +87,9 @@ struct NdtriExp : Function {
   // y'' = y'^2 (y + 1 / y').
   template <typename V>
   static Factors<V> curvature(By<0>, By<0>, const V& a, const V& b, const V& x) {
-    return {gradient_of(NdtriExp(), By<0>(), a, x), gradient_of(NdtriExp(), By<0>(), b, x),
-            hazard_excess(-value_of(NdtriExp(), x))};
+    return {gradient_of(Listed<NdtriExp>(), By<0>(), a, x),
+            gradient_of(Listed<NdtriExp>(), By<0>(), b, x),
+            hazard_excess(-value_of(Listed<NdtriExp>(), x))};
   }
 };
 

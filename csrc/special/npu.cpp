@@ -13,11 +13,11 @@ struct Binding<Formula<F, IsGradient, Arguments...>, Aclnn> {
   using Op = Formula<F, IsGradient, Arguments...>;
 
   static npu::Obstacle obstacle(Arguments... arguments) {
+    // Several tensors are cast to the result's dtype on the device.
     const Operands operands = Op::operands(arguments...);
-    for (const at::Tensor* tensor : operands.tensors) {
-      if (auto reason = npu::obstacle(tensor->scalar_type(), ascend::kRealDtypes)) return reason;
-    }
-    return std::nullopt;
+    const c10::ScalarType dtype = Listed<F>::kTensors == 1 ? operands.tensors[0]->scalar_type()
+                                                           : Op::check(arguments...).dtype;
+    return npu::obstacle(dtype, ascend::kRealDtypes);
   }
 
   static void fill(const at::Tensor& out, Arguments... arguments) {

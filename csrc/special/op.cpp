@@ -1,4 +1,6 @@
 // Defines both operators of every function in the list.
+#include <cfloat>
+
 #include "common/definition.h"
 #include "cpu/fill_blocks.h"
 #include "special/cpu_kernel.h"
@@ -9,12 +11,12 @@ namespace torch_ascend_ops::special {
 // How a curvature calls the operators.
 
 template <typename F, typename... Arguments>
-TensorLanes value_of(F, const Arguments&... arguments) {
+TensorLanes value_of(Listed<F>, const Arguments&... arguments) {
   return {Operators<F>::Value::call(arguments...)};
 }
 
 template <typename F, int Tensor, typename... Arguments>
-TensorLanes gradient_of(F, By<Tensor>, const Arguments&... arguments) {
+TensorLanes gradient_of(Listed<F>, By<Tensor>, const Arguments&... arguments) {
   if constexpr (Listed<F>::kTensors == 1) {
     return {Operators<F>::Gradient::call(arguments...)};
   } else {
@@ -25,8 +27,10 @@ TensorLanes gradient_of(F, By<Tensor>, const Arguments&... arguments) {
 namespace {
 
 constexpr int64_t kElementsPerThread = 8192;
+constexpr int64_t kLongElementsPerThread = 1024;
 
-void fill_with(void (*evaluate)(const Run&), const at::Tensor& out, const Operands& operands) {
+void fill_with(void (*evaluate)(const Run&), const at::Tensor& out, const Operands& operands,
+               int64_t per_thread) {
   const auto order = memory_order(out);
   const auto dtype = out.scalar_type();
   c10::SmallVector<at::Tensor, kMostInputs> changed;
@@ -38,7 +42,7 @@ void fill_with(void (*evaluate)(const Run&), const at::Tensor& out, const Operan
     }
     readers.emplace_back(*input, order);
   }
-  fill_blocks(out, readers, kElementsPerThread, out.element_size(), /*any_length=*/true,
+  fill_blocks(out, readers, per_thread, out.element_size(), /*any_length=*/true,
               [&](void* to, const Tile& tile) {
                 Block spares[kMostInputs];
                 const void* from[kMostInputs];
@@ -64,9 +68,21 @@ template <typename F>
 at::Tensor gradient(int64_t by, In grad, int64_t n, at::TensorList x) {
   return with_formula<F, 0>(by, [&](auto i) {
     return with_arguments<F>(n, x, [&](const auto&... arguments) {
-      return gradient_of(F(), By<i>(), grad, arguments...).tensor;
+      return gradient_of(Listed<F>(), By<i>(), grad, arguments...).tensor;
     });
   });
+}
+
+template <typename F, int I, int J, typename... Arguments>
+Factors<TensorLanes> curvature_or_error(By<I> i, By<J> j, const Arguments&... arguments) {
+  if constexpr (requires { F::curvature(i, j, arguments...); }) {
+    return F::curvature(i, j, arguments...);
+  } else {
+    const auto& names = Listed<F>::kArguments;
+    C10_THROW_ERROR(NotImplementedError,
+                    c10::str(Listed<F>::kName, ": there is no second derivative by ", names[I],
+                             " and ", names[J]));
+  }
 }
 
 template <typename F>
@@ -75,7 +91,8 @@ Factors<TensorLanes> curvature(int64_t first, int64_t second, In a, In b, int64_
   return with_formula<F, 0>(first, [&](auto i) {
     return with_formula<F, i>(second, [&](auto j) {
       return with_arguments<F>(n, x, [&](const auto&... arguments) {
-        return F::curvature(By<i>(), By<j>(), TensorLanes{a}, TensorLanes{b}, arguments...);
+        return curvature_or_error<F>(By<i>(), By<j>(), TensorLanes{a}, TensorLanes{b},
+                                     arguments...);
       });
     });
   });
@@ -111,7 +128,10 @@ struct Kernels<Formula<F, IsGradient, Arguments...>> {
   using Op = Formula<F, IsGradient, Arguments...>;
 
   static void fill(const at::Tensor& out, Arguments... arguments) {
-    fill_with(CPU_KERNEL(evaluate<F>), out, Op::operands(arguments...));
+    Operands operands = Op::operands(arguments...);
+    if (F::kConverges) operands.n = out.scalar_type() == at::kDouble ? DBL_MANT_DIG : FLT_MANT_DIG;
+    fill_with(CPU_KERNEL(evaluate<F>), out, operands,
+              F::kLong ? kLongElementsPerThread : kElementsPerThread);
   }
 
   static at::Tensor with_autograd(Arguments... arguments) {

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import several_oracles
 import torch
 from accuracy import (
     as_float32,
@@ -25,7 +26,8 @@ from support import (
     random_bits,
 )
 
-from torch_ascend_ops._cases import OPERATORS, SPECIAL
+from torch_ascend_ops._cases import OPERATORS
+from torch_ascend_ops._special_cases import SEVERAL, SPECIAL
 
 LENGTH = 10_007
 # As numbered by c10::ScalarType.
@@ -132,6 +134,12 @@ def check_hamming_topk():
     assert_identical(neon("list_true", mask, dtype=torch.int64, length=len(rows)), rows)
 
 
+def special(name, formula, *inputs):
+    """Formula -1 is the value, and any other the gradient by that tensor."""
+    digits = 53 if inputs[0].dtype == torch.float64 else 24
+    return neon(f"{name} {formula} {2 if name == 'polygamma' else digits}", *inputs)
+
+
 def check_special(name, dtype):
     ends = torch.tensor([0, 1, 0.5, 2, math.inf, -math.inf, math.nan], dtype=dtype)
     x = every_value(dtype) if dtype in HALVES else torch.tensor(ORACLES[name].probes(200)).to(dtype)
@@ -140,10 +148,17 @@ def check_special(name, dtype):
         spread = as_float32(bits[:: len(bits) // 2**17 | 1])
         x = torch.cat([x, ends, spread, typical(name, rng.random(2**17)).float()])
     grad = upstream_for(x)
-    values, slopes = neon(name, x), neon(f"{name}_gradient", grad, x)
+    values, slopes = special(name, -1, x), special(name, 0, grad, x)
     assert_within_bounds(name, x, largest_errors(name, x, values, grad, slopes))
-    torch.testing.assert_close(neon(name, ends), SPECIAL[name].op(ends), equal_nan=True)
-    assert not neon(f"{name}_gradient", torch.zeros_like(ends), ends).any()
+    torch.testing.assert_close(special(name, -1, ends), SPECIAL[name].op(ends), equal_nan=True)
+    assert not special(name, 0, torch.zeros_like(ends), ends).any()
+
+
+def check_several(name, dtype):
+    oracle = several_oracles.ORACLES[name]
+    x, wanted = several_oracles.probes(oracle, 20, dtype)
+    slopes = [special(name, by, torch.ones_like(x[0]), *x) for by in range(len(x))]
+    several_oracles.assert_within_bounds(name, oracle, wanted, special(name, -1, *x), *slopes)
 
 
 if __name__ == "__main__":
@@ -151,6 +166,9 @@ if __name__ == "__main__":
         if name in SPECIAL:
             for dtype in FLOATS:
                 check_special(name, dtype)
+        elif name in SEVERAL:
+            for dtype in FLOATS:
+                check_several(name, dtype)
         else:
             globals()[f"check_{name}"]()
     print("ok")

@@ -21,17 +21,19 @@ int main(int, char** arguments) {
   const auto dtype = static_cast<c10::ScalarType>(std::stoi(arguments[2]));
   const int64_t count = std::stol(arguments[3]), rows = std::stol(arguments[5]);
   const size_t bytes = count * c10::elementSize(dtype);
-  std::vector<char> data(3 * bytes), out(std::stol(arguments[4])), partial_sums(2 * bytes + 256);
+  std::vector<char> data(4 * bytes), out(std::stol(arguments[4])), partial_sums(2 * bytes + 256);
   if (std::fread(data.data(), 1, data.size(), stdin) < bytes) return 1;
-  const void* const inputs[] = {&data[0], &data[bytes], &data[2 * bytes]};
+  const void* const inputs[] = {&data[0], &data[bytes], &data[2 * bytes], &data[3 * bytes]};
 
+  // A special function's NAME is "name formula n".
   const auto run_special = [&](auto evaluate) {
-    const int64_t formula = name.ends_with("gradient") ? 0 : special::kValue;
-    evaluate(special::Run{dtype, formula, 0, count, out.data(), inputs});
+    int formula, n;
+    std::sscanf(arguments[1], "%*s %d %d", &formula, &n);
+    evaluate(special::Run{dtype, formula, n, count, out.data(), inputs});
   };
-#define ENTRY(function, F, ...)                             \
-  if (name == #function || name == #function "_gradient") { \
-    run_special(special::DEFAULT::evaluate<special::F>);    \
+#define ENTRY(function, F, ...)                          \
+  if (name.starts_with(#function " ")) {                 \
+    run_special(special::DEFAULT::evaluate<special::F>); \
   } else
   SPECIAL_FUNCTIONS(ENTRY)
   if (name == "population_count") {

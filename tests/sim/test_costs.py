@@ -7,7 +7,7 @@ import torch
 from support import HALVES, ROOT, SIGNED, run_python
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._cases import SPECIAL
+from torch_ascend_ops._special_cases import SPECIAL
 
 pytestmark = pytest.mark.sim
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._cases import SPECIAL
+from torch_ascend_ops._special_cases import SEVERAL, SPECIAL
 
 pytestmark = pytest.mark.sim
 
@@ -43,7 +43,33 @@ def test_ndtri(within):
 
 @pytest.mark.parametrize("name", [name for name in SPECIAL if name != "ndtri"])
 def test_other_special_functions(within, name):
-    within(1.8, SPECIAL[name].op, SPECIAL[name].typical(torch.rand(LENGTH)).npu())
+    factor = {"digamma": 2, "gammaln": 2.3}.get(name, 1.8)  # Every lane pays for reflection.
+    within(factor, SPECIAL[name].op, SPECIAL[name].typical(torch.rand(LENGTH)).npu())
+
+
+def test_xlog1py(within):
+    within(1.3, ops.xlog1py, *(x.npu() for x in SEVERAL["xlog1py"].draw(LENGTH)))
+
+
+@pytest.mark.parametrize(
+    ("call", "ns_each"),
+    [
+        pytest.param(ops.betainc, 0.24, id="betainc"),
+        pytest.param(lambda a, b, p: ops.betaln(a, b), 0.09, id="betaln"),
+        pytest.param(lambda a, b, p: ops.gammainc(a, b), 0.13, id="gammainc"),
+        pytest.param(lambda a, b, p: ops.gammaincc(a, b), 0.13, id="gammaincc"),
+        pytest.param(lambda a, b, p: ops.polygamma(2, a), 0.12, id="polygamma"),
+        pytest.param(lambda a, b, p: torch._standard_gamma(a), 0.14, id="gamma"),
+        pytest.param(lambda a, b, p: torch._sample_dirichlet(a.view(-1, 16)), 0.26, id="Dirichlet"),
+        pytest.param(lambda a, b, p: torch.poisson(a), 0.17, id="Poisson"),
+        pytest.param(lambda a, b, p: torch.binomial(a, p), 0.23, id="binomial"),
+    ],
+)
+def test_formulas_on_threads(accelerated, measure, call, ns_each):
+    count = 72 * 2048
+    _, spent = measure(call, *(x.npu() for x in SEVERAL["betainc"].draw(count)))
+    assert 0 < spent["modelled_ns"] <= ns_each * count + ALLOWANCE_NS
+    assert (spent["tasks"], spent["host_waits"]) == (spent["launches"], 0)
 
 
 @pytest.mark.parametrize("count", [2, 8])

@@ -8,7 +8,7 @@ from calls import BY_NAME
 from support import ROOT, run_python
 
 from torch_ascend_ops import _selftest
-from torch_ascend_ops._cases import Check, Operator
+from torch_ascend_ops._checks import Check
 
 pytestmark = pytest.mark.sim
 
@@ -25,12 +25,13 @@ PROGRAM = """if True:
         return result, p.grad
     for dtype in torch.float32, torch.float64:
         for name, call in BY_NAME.items():
+            bound = {"rtol": 1e-3, "atol": 0} if "gammainc" in name else {}  # Of its gradient.
             before = ascend_sim.counters()
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
                 for _ in range(2):
                     actual, expected = run(call, "npu", dtype), run(call, "cpu", dtype)
-                    torch.testing.assert_close(actual, expected, check_device=False)
+                    torch.testing.assert_close(actual, expected, check_device=False, **bound)
             after = ascend_sim.counters()
             assert after["live_descriptors"] == 0
             ran = [key for key in ("launches", "stock_add_n") if after[key] != before[key]]
@@ -117,7 +118,8 @@ def test_the_selftest_reports_a_wrong_kernel(monkeypatch, capsys):
         Check("right", torch.neg, [torch.ones(3)]),
         Check("wrong", wrong_on_the_npu, [torch.ones(3)], 6),
     ]
-    monkeypatch.setattr(_selftest, "OPERATORS", {"made up": Operator(None, lambda: checks)})
+    monkeypatch.setattr(_selftest, "CHECKS", {"made up": lambda: checks})
+    monkeypatch.setattr(_selftest, "accelerate_torch", lambda: None)
     monkeypatch.setenv("TORCH_ASCEND_OPS_STRICT", "0")
     assert not _selftest.selftest(torch.device("npu"))
     assert "1 passed, 1 failed" in capsys.readouterr().out

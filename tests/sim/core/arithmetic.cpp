@@ -19,6 +19,18 @@ float approximate(double exact, int64_t push) {
   return flushed(std::nextafter(rounded, push * HUGE_VALF));
 }
 
+float divide(float a, float b) {
+  return approximate(double{flushed(a)} / flushed(b), running->push_div);
+}
+
+float logarithm(float a) {
+  return approximate(std::log(double{flushed(a)}), running->push_ln);
+}
+
+float square_root(float a) {
+  return approximate(std::sqrt(double{flushed(a)}), running->push_sqrt);
+}
+
 // Inactive lanes become zero. function(to, a, b) uses `to` only if `accumulates`.
 template <typename L, typename Function>
 void apply(cost::Instruction cost, Register& to, const Register& first, Operand second,
@@ -53,20 +65,14 @@ void compute_floats(Op op, Register& to, const Register& first, Operand second, 
     case Op::kMulAddDst:
       return run(cost::kPlain, [](float d, float a, float b) { return std::fma(a, b, d); }, true);
     case Op::kDiv:
-      return run(cost::kTranscendental, [](float, float a, float b) {
-        return approximate(double{flushed(a)} / flushed(b), running->push_div);
-      });
+      return run(cost::kTranscendental, [](float, float a, float b) { return divide(a, b); });
     case Op::kExp:
       return run(cost::kTranscendental,
                  [](float, float a, float) { return approximate(std::exp(double{a}), 0); });
     case Op::kLn:
-      return run(cost::kTranscendental, [](float, float a, float) {
-        return approximate(std::log(double{flushed(a)}), running->push_ln);
-      });
+      return run(cost::kTranscendental, [](float, float a, float) { return logarithm(a); });
     case Op::kSqrt:
-      return run(cost::kTranscendental, [](float, float a, float) {
-        return approximate(std::sqrt(double{flushed(a)}), running->push_sqrt);
-      });
+      return run(cost::kTranscendental, [](float, float a, float) { return square_root(a); });
     case Op::kAbs:
       return run(cost::kPlain, [](float, float a, float) { return std::fabs(a); });
     case Op::kNeg:
@@ -148,7 +154,32 @@ struct HalfFormat {
   }
 };
 
+HalfFormat format_of(Type half) {
+  return half == Type::kHalf ? HalfFormat{10, -14} : HalfFormat{7, -126};
+}
+
 }  // namespace
+
+float widened(Type half, uint16_t bits) {
+  return format_of(half).widen(bits);
+}
+
+// The docs do not say whether a thread's cast follows the global mode, so take it that it does.
+uint16_t narrowed(Type half, float value) {
+  return format_of(half).narrow(value, running->global_saturation);
+}
+
+float sim_thread_divide(float x, float y) {
+  return divide(x, y);
+}
+
+float sim_thread_sqrt(float x) {
+  return square_root(x);
+}
+
+float sim_thread_log(float x) {
+  return logarithm(x);
+}
 
 void compute(Op op, Type type, Register& to, const Register& first, Operand second,
              const Mask& mask) {
@@ -216,7 +247,7 @@ void cast(Type to_type, Type from_type, CastMode mode, Register& to, const Regis
   if (!pair_ok || !mode_ok || !mode.even_lanes || !mode.zeroing)
     fault("illegal cast, or one that is not simulated");
 
-  const HalfFormat format = half == Type::kHalf ? HalfFormat{10, -14} : HalfFormat{7, -126};
+  const HalfFormat format = format_of(half);
   // In the global mode, the documented default saturates whatever the instruction asks for.
   const bool saturate = running->global_saturation || mode.saturation == 1;
   WordLanes<uint32_t> lanes(from);

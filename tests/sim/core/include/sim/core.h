@@ -66,6 +66,13 @@ enum class Atomic { kAdd, kMax };
 uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value);
 void use_atomic_result();
 
+float widened(Type half, uint16_t bits);
+uint16_t narrowed(Type half, float value);
+// counting/as knows these by name.
+extern "C" float sim_thread_divide(float x, float y);
+extern "C" float sim_thread_sqrt(float x);
+extern "C" float sim_thread_log(float x);
+
 // Registers.
 
 constexpr int kRegisterBytes = 256;

@@ -1,4 +1,4 @@
-// Runs a formula on float16 or bfloat16 by way of its wider loops. Only cpu_kernel.cpp may include
+// Runs a formula on a narrow dtype by way of its wider loops. Only cpu_kernel.cpp may include
 // this.
 #pragma once
 
@@ -15,21 +15,23 @@ namespace torch_ascend_ops::special::CPU_CAPABILITY {
 
 using Evaluate = void (*)(const Run&);
 
-[[gnu::noinline]] inline void run_in_float(Evaluate evaluate, int inputs, const Run& run) {
+template <typename T>
+[[gnu::noinline]] void run_widened(Evaluate evaluate, int inputs, const Run& run) {
   namespace shared = torch_ascend_ops::CPU_CAPABILITY;
-  constexpr int64_t kStep = 1024;
-  float floats[kMostInputs][kStep];
+  constexpr int64_t kStep = 4096 / sizeof(T);
+  constexpr c10::ScalarType kWide = c10::CppTypeToScalarType<T>();
+  const int64_t size = c10::elementSize(run.dtype);
+  T wide[kMostInputs][kStep];
   const void* widened[kMostInputs];
   for (int64_t done = 0; done < run.count; done += kStep) {
     const int64_t count = std::min(kStep, run.count - done);
     for (int i = 0; i < inputs; ++i) {
-      const uint16_t* const halves = static_cast<const uint16_t*>(run.inputs[i]) + done;
-      shared::widen(run.dtype, c10::kFloat, count, floats[i], halves);
-      widened[i] = floats[i];
+      const char* const narrow = static_cast<const char*>(run.inputs[i]) + done * size;
+      shared::widen(run.dtype, kWide, count, wide[i], narrow);
+      widened[i] = wide[i];
     }
-    evaluate({c10::kFloat, run.formula, run.n, count, floats[0], widened});
-    shared::narrow(c10::kFloat, run.dtype, count, static_cast<uint16_t*>(run.out) + done, 1,
-                   floats[0]);
+    evaluate({kWide, run.formula, run.n, count, wide[0], widened});
+    shared::narrow(kWide, run.dtype, count, static_cast<char*>(run.out) + done * size, 1, wide[0]);
   }
 }
 

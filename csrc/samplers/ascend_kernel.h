@@ -1,0 +1,123 @@
+// Each core takes a stretch of the elements, and each of its threads one at a time, straight from
+// GM: drawing takes far longer than reading.
+//
+// A Dirichlet sample is a row of gamma samples over their sum. One launch draws those into the
+// workspace, further ones add them up kFanIn at a time, and the last divides.
+#pragma once
+
+#include "ascend/registers.h"
+#include "samplers/counts.h"
+#include "samplers/gamma.h"
+
+namespace torch_ascend_ops::samplers {
+
+constexpr uint32_t kFanIn = 16;
+
+struct Job {
+  uint64_t count, per_core;
+  uint64_t length;  // Of the rows that are read.
+  uint64_t seed, offset;
+  int32_t dtype;
+};
+
+// What one element may use.
+struct Element {
+  LANES Lane read(__gm__ uint8_t* from) const { return LOAD_LANE(__gm__, dtype, from, index); }
+  LANES void write(Lane result) const {STORE_LANE(__gm__, dtype, out, index, result)}
+
+  // As in torch, a sample is never 0, nor a share 1, so that its log_prob is finite.
+  LANES Lane above_zero(Lane x) const {
+    return max(x, dtype == ACL_FLOAT16 ? 0x1p-14f : 0x1p-126f);
+  }
+  LANES Lane below_one(Lane x) const {
+    return min(x, 1 - (dtype == ACL_FLOAT ? 0x1p-24f : dtype == ACL_FLOAT16 ? 0x1p-11f : 0x1p-8f));
+  }
+
+  static LANES GammaSample read_sample(__gm__ uint8_t* from, uint64_t i) {
+    return {((__gm__ float*)from)[2 * i], ((__gm__ float*)from)[2 * i + 1]};
+  }
+  LANES void write_sample(const GammaSample& sample) const {
+    ((__gm__ float*)out)[2 * index] = sample.base.value;
+    ((__gm__ float*)out)[2 * index + 1] = sample.shrink.value;
+  }
+
+  __gm__ uint8_t *out, *first, *second;
+  int32_t dtype;
+  uint64_t index, length;
+  Random random;
+};
+
+struct DrawGamma {
+  static LANES void run(Element& at) {
+    at.write(at.above_zero(draw_gamma(at.read(at.first), at.random).beside(0)));
+  }
+};
+
+struct DrawPoisson {
+  static LANES void run(Element& at) { at.write(draw_poisson(at.read(at.first), at.random)); }
+};
+
+struct DrawBinomial {
+  static LANES void run(Element& at) {
+    at.write(draw_binomial(at.read(at.first), at.read(at.second), at.random));
+  }
+};
+
+struct DrawShare {
+  static LANES void run(Element& at) {
+    const GammaSample sample = draw_gamma(at.read(at.first), at.random);
+    at.write_sample({sample.base * 0x1p-40f, sample.shrink});  // No sum of these overflows.
+  }
+};
+
+struct AddShares {
+  static LANES void run(Element& at) {
+    const uint64_t groups = (at.length + kFanIn - 1) / kFanIn;
+    const uint64_t row = groups == 1 ? at.index : at.index / groups;
+    const uint64_t column = (at.index - row * groups) * kFanIn, begin = row * at.length + column;
+    const uint32_t count = at.length - column < kFanIn ? at.length - column : kFanIn;
+    GammaSample sum = at.read_sample(at.first, begin);
+    for (uint32_t i = 1; i < count; ++i) {
+      const GammaSample next = at.read_sample(at.first, begin + i);
+      const bool rises = next.shrink > sum.shrink;
+      const GammaSample larger = rises ? next : sum, smaller = rises ? sum : next;
+      sum = {larger.base + smaller.beside(larger.shrink), larger.shrink};
+    }
+    at.write_sample(sum);
+  }
+};
+
+struct DivideShares {
+  static LANES void run(Element& at) {
+    const GammaSample own = at.read_sample(at.first, at.index);
+    const GammaSample sum = at.read_sample(at.second, at.index / at.length);
+    const GammaSample share{own.base / sum.base, own.shrink};
+    at.write(at.below_one(at.above_zero(share.beside(sum.shrink))));
+  }
+};
+
+template <typename Step>
+__simt_vf__ __launch_bounds__(ascend::kLongThreads) inline void run_elements(
+    __gm__ uint8_t* out, __gm__ uint8_t* first, __gm__ uint8_t* second, int32_t dtype,
+    uint64_t begin, uint64_t end, uint64_t length, uint64_t seed, uint64_t offset) {
+  for (uint64_t i = begin + threadIdx.x; i < end; i += ascend::kLongThreads) {
+    Element element{out, first, second, dtype, i, length, Random(seed, offset, i)};
+    Step::run(element);
+  }
+}
+
+// In a captured graph, each replay puts a seed and a further offset at `seed_at` and `offset_at`.
+template <typename Step>
+__global__ __vector__ void sampler_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second,
+                                          GM_ADDR seed_at, GM_ADDR offset_at, Job job,
+                                          bool is_captured) {
+  ascend::UnsaturatedCasts unsaturated;
+  const uint64_t seed = is_captured ? *(__gm__ uint64_t*)seed_at : job.seed;
+  const uint64_t offset = job.offset + (is_captured ? *(__gm__ uint64_t*)offset_at : 0);
+  const uint64_t begin = AscendC::GetBlockIdx() * job.per_core;
+  const uint64_t end = begin + job.per_core < job.count ? begin + job.per_core : job.count;
+  asc_vf_call<run_elements<Step>>(dim3{ascend::kLongThreads}, out, first, second, job.dtype, begin,
+                                  end, job.length, seed, offset);
+}
+
+}  // namespace torch_ascend_ops::samplers

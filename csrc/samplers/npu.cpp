@@ -1,0 +1,106 @@
+// The samplers as operators, with the arguments of torch's own. Only accelerate_torch calls them,
+// and only for a chip and dtypes that have kernels.
+#include <ATen/ExpandUtils.h>
+#include <torch_npu/csrc/aten/NPUGeneratorImpl.h>
+
+#include "npu/flat_call.h"
+#include "samplers/private_aclnn.h"
+
+namespace torch_ascend_ops::samplers {
+namespace {
+
+using Generator = std::optional<at::Generator>;
+
+// Broadcast and contiguous, so that an element's draw does not depend on the layout.
+std::vector<at::Tensor> plain_parameters(const char* op, at::TensorList given) {
+  std::vector<at::Tensor> plain;
+  for (const at::Tensor& tensor : given) {
+    check_same_device(op, {tensor, "an argument"}, {given[0], "the first"});
+    check_same_dtype(op, {tensor, "an argument"}, {given[0], "the first"});
+    plain.push_back(npu::in_base_format(tensor));
+  }
+  plain = at::expand_outplace(plain);
+  for (at::Tensor& tensor : plain) tensor = tensor.contiguous();
+  return plain;
+}
+
+// Each call takes one step of the offset. An element's further blocks count in other bits.
+at_npu::PhiloxNpuState advance(const Generator& given, c10::Device device) {
+  constexpr uint64_t kSmallestStep = 4;
+  auto* const generator = at::get_generator_or_default<at_npu::NPUGeneratorImpl>(
+      given, at_npu::detail::getDefaultNPUGenerator(device.index()));
+  const std::lock_guard lock(generator->mutex_);
+  return generator->philox_npu_state(kSmallestStep);
+}
+
+at::Tensor draw(const char* op, Distribution distribution, at::TensorList given,
+                const Generator& generator) {
+  const c10::DeviceGuard guard(given[0].device());
+  const std::vector<at::Tensor> parameters = plain_parameters(op, given);
+  const at::Tensor out = at::empty(parameters[0].sizes(), parameters[0].options());
+  if (out.numel() == 0) return out;
+
+  const int64_t length = out.dim() == 0 ? 1 : out.size(-1),
+                shape[] = {out.numel() / length, length};
+  const at_npu::PhiloxNpuState state = advance(generator, out.device());
+  npu::Call call;
+  const auto run = [&](auto... position) {
+    call.run(ACLNN(Sample), distribution, call.describe(parameters.front(), shape),
+             call.describe(parameters.back(), shape), call.describe(out, shape), position...);
+  };
+  if (state.captured_) {
+    run(0, state.offset_intragraph_, call.describe_flat(*state.seed_.ptr),
+        call.describe_flat(*state.offset_.ptr));
+  } else {
+    run(state.seed_.val, state.offset_.val, nullptr, nullptr);
+  }
+  return out;
+}
+
+at::Tensor gamma(const at::Tensor& concentration, Generator generator) {
+  return draw("_standard_gamma", Distribution::kGamma, concentration, generator);
+}
+
+at::Tensor dirichlet(const at::Tensor& concentration, Generator generator) {
+  return draw("_sample_dirichlet", Distribution::kDirichlet, concentration, generator);
+}
+
+at::Tensor poisson(const at::Tensor& rate, Generator generator) {
+  return draw("poisson", Distribution::kPoisson, rate, generator);
+}
+
+at::Tensor binomial(const at::Tensor& count, const at::Tensor& prob, Generator generator) {
+  return draw("binomial", Distribution::kBinomial, {count, prob}, generator);
+}
+
+template <size_t... I>
+at::Tensor differentiate(const char* op, const auto& aclnn, at::TensorList given) {
+  const c10::DeviceGuard guard(given[0].device());
+  const std::vector<at::Tensor> x = plain_parameters(op, given);
+  const at::Tensor out = at::empty(x[0].sizes(), x[0].options());
+  if (out.numel() > 0) npu::call_flat(aclnn, out, x[I]...);
+  return out;
+}
+
+at::Tensor gamma_gradient(const at::Tensor& concentration, const at::Tensor& sample) {
+  return differentiate<0, 1>("_standard_gamma_grad", ACLNN(GammaGradient), {concentration, sample});
+}
+
+at::Tensor dirichlet_gradient(const at::Tensor& sample, const at::Tensor& concentration,
+                              const at::Tensor& total) {
+  return differentiate<0, 1, 2>("_dirichlet_grad", ACLNN(DirichletGradient),
+                                {sample, concentration, total});
+}
+
+}  // namespace
+
+TORCH_LIBRARY(_torch_ascend_samplers, m) {
+  m.def("gamma", gamma);
+  m.def("dirichlet", dirichlet);
+  m.def("poisson", poisson);
+  m.def("binomial", binomial);
+  m.def("gamma_gradient", gamma_gradient);
+  m.def("dirichlet_gradient", dirichlet_gradient);
+}
+
+}  // namespace torch_ascend_ops::samplers

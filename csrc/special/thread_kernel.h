@@ -1,0 +1,51 @@
+// A long formula as an operator for plan_map, on SIMT threads. Half types are worked on in float32.
+#pragma once
+
+#include "ascend/map_kernel.h"
+#include "lanes/thread.h"
+
+namespace torch_ascend_ops::special::device {
+
+// Formula gives kInputs, and apply(n, lanes...).
+template <typename Formula, typename = std::make_index_sequence<Formula::kInputs>>
+struct OnThreads;
+
+template <typename Formula, size_t... I>
+struct OnThreads<Formula, std::index_sequence<I...>> {
+  template <size_t>
+  using Input = __ubuf__ uint8_t*;
+
+  __simt_vf__ __launch_bounds__(ascend::kLongThreads) static inline void compute(
+      __ubuf__ uint8_t* out, int32_t dtype, int32_t n, uint32_t count, Input<I>... inputs) {
+    // Two halves in one word of UB go to the same thread.
+    const uint32_t last = dtype == ACL_FLOAT ? 0 : 1, stride = ascend::kLongThreads << last;
+    for (uint32_t i = threadIdx.x << last; i < count; i += (i & last) == last ? stride - last : 1) {
+      const Lane result = Formula::apply(n, LOAD_LANE(__ubuf__, dtype, inputs, i)...);
+      STORE_LANE(__ubuf__, dtype, out, i, result)
+    }
+  }
+
+  template <typename Word, int32_t Dtype>
+  struct Op {
+    using In = Word;
+    using Out = Word;
+    static constexpr int kInputs = Formula::kInputs;
+    static constexpr uint32_t kStep = ascend::kOnThreads;
+
+    __aicore__ static inline void start(__ubuf__ Word* out, __ubuf__ Word** inputs, uint16_t count,
+                                        int32_t n) {
+      asc_vf_call<compute>(dim3{ascend::kLongThreads}, (__ubuf__ uint8_t*)out, Dtype, n,
+                           static_cast<uint32_t>(count), (__ubuf__ uint8_t*)inputs[I]...);
+    }
+  };
+
+  static ascend::Plan plan(const ascend::Chip& chip, const ascend::Tensor& out,
+                           const std::vector<ascend::Tensor>& inputs, int32_t n) {
+    using ascend::plan_map;
+    if (out.dtype == ACL_FLOAT16) return plan_map<Op<uint16_t, ACL_FLOAT16>>(chip, out, inputs, n);
+    if (out.dtype == ACL_BF16) return plan_map<Op<uint16_t, ACL_BF16>>(chip, out, inputs, n);
+    return plan_map<Op<uint32_t, ACL_FLOAT>>(chip, out, inputs, n);
+  }
+};
+
+}  // namespace torch_ascend_ops::special::device

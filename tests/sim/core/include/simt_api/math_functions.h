@@ -1,0 +1,10 @@
+// A thread's division, square root and logarithm are the instructions that registers have.
+#pragma once
+
+#include <cmath>
+
+#include "sim/language.h"
+
+#define fdividef ::sim::sim_thread_divide
+#define sqrtf ::sim::sim_thread_sqrt
+#define logf ::sim::sim_thread_log
