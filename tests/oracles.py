@@ -54,7 +54,9 @@ def gamma_probes(count):
     rng = np.random.default_rng(0)
     landmarks = rng.choice([1, 2, 1.4616321449683623, 0.5, 4, -1, -2, -3, -20], count)
     near = landmarks + rng.choice([-1, 1], count) * 2 ** rng.uniform(-53, -1, count)
-    x = np.concatenate([either_side(count, -1e15, 1e305), near])
+    # The neighbours between which gammaln overflows, in float32 and float64.
+    edges = ["1.895f1ap121", "1.895f1cp121", "1.754d9278b51a7p1014", "1.754d9278b51a8p1014"]
+    x = np.concatenate([either_side(count, -1e15, 1e305), near, list(map(float.fromhex, edges))])
     return x[(x > 0) | (x != np.rint(x))]
 
 

@@ -61,11 +61,14 @@ struct Gammaln : Function {
 
   template <typename V>
   static LANES V value(const V& x) {
-    if (ALL_LANES((x > 0) && (x < kInfinity<V>))) return terms(x, wide_log(x)).sum();
+    // The last x with a finite result. Unless it is fused, the sum would be finite for the next too.
+    constexpr Scalar<V> kLast = kIsDouble<V> ? 0x1.754d9278b51a7p1014 : 0x1.895f1ap121;
+    if (ALL_LANES((x > 0) && (x < kLast))) return terms(x, wide_log(x)).sum();
     const V z = min(abs(x), kLargest<V>);
     const Wide<V> log_z = wide_log(z);
     const Terms<V> y = terms(z, log_z);
-    const V above = select(x == 0, kInfinity<V>, y.sum());
+    V above = select(x == 0, kInfinity<V>, y.sum());
+    if constexpr (!V::kFused) above = select(x > kLast, kInfinity<V>, above);
     if (ALL_LANES(!(x < 0))) return above;
 
     const V r = abs(offset_from_whole(z));
