@@ -63,7 +63,7 @@ def test_binary_codes(tmp_path):
     "device", ["cpu", pytest.param("npu", marks=[pytest.mark.npu, pytest.mark.slow])]
 )
 def test_dirichlet_topics(tmp_path, device):
-    output = train("dirichlet_topics", tmp_path, f"--device={device}", "--steps=1000")
+    output = train("dirichlet_topics", tmp_path, f"--device={device}")
     assert numbers(output, "of the topics")[0] > numbers(output, "independent pixels")[0] + 5
 
 
