@@ -61,7 +61,8 @@ struct Gammaln : Function {
 
   template <typename V>
   static LANES V value(const V& x) {
-    // The last x with a finite result. Unless it is fused, the sum would be finite for the next too.
+    // The last x with a finite result. Unless it is fused, the sum would be finite for the next
+    // too.
     constexpr Scalar<V> kLast = kIsDouble<V> ? 0x1.754d9278b51a7p1014 : 0x1.895f1ap121;
     if (ALL_LANES((x > 0) && (x < kLast))) return terms(x, wide_log(x)).sum();
     const V z = min(abs(x), kLargest<V>);
