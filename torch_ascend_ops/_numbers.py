@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.overrides import is_tensor_like
 
 from ._calls import checked_call
+from ._torch_private import parameters_of
 
 _NUMBERS: tuple[type[Any], ...] = (int, float, numbers.Real, torch.SymInt, torch.SymFloat)
 
@@ -26,7 +27,8 @@ def _as_tensor_beside(number: float, tensors: list[Tensor]) -> Tensor:
 
 def call_with_numbers(name: str) -> Callable[..., Any]:
     call = checked_call(name)
-    if name == "polygamma":  # Its number is an int of the schema.
+    parameters = parameters_of(getattr(torch.ops.torch_ascend_ops, name).default)
+    if sum(str(given.real_type) == "Tensor" for given in parameters) == 1:  # One must be a tensor.
         return call
 
     def with_numbers(out: Tensor | None, *arguments: Any) -> Any:

@@ -94,13 +94,13 @@ struct Betainc : Function {
 
   template <typename V>
   static LANES auto is_inside(const V& a, const V& b, const V& x) {
-    return (a > 0) && (a < kInfinity<V>) && (b > 0) && (b < kInfinity<V>) && (x > 0) && (x < 1);
+    return is_finite_above_zero(a) && is_finite_above_zero(b) && (x > 0) && (x < 1);
   }
 
   // Elsewhere the result is 0, 1 or NaN: a parameter of 0 or infinity puts all mass at one end.
   template <typename V>
   static LANES V outside(const V& a, const V& b, const V& x) {
-    const auto is_usual = (a > 0) && (a < kInfinity<V>) && (b > 0) && (b < kInfinity<V>);
+    const auto is_usual = is_finite_above_zero(a) && is_finite_above_zero(b);
     const auto is_valid =
         !((a < 0) || (b < 0) || (x < 0) || (x > 1)) && (x == x) && (is_usual || (a < b) || (b < a));
     return select(is_valid, select((x == 1) || ((x > 0) && (a < b)), V(1), 0), kNaN<V>);

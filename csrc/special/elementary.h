@@ -21,6 +21,12 @@ LANES V clamp(const V& x, Scalar<V> low, Scalar<V> high) {
   return min(max(x, low), high);
 }
 
+// It joins masks, so a formula on registers may use it only in ALL_LANES.
+template <typename V>
+LANES auto is_finite_above_zero(const V& x) {
+  return (x > 0) && (x < kInfinity<V>);
+}
+
 // The whole number nearest to x * factor.
 template <typename V>
 LANES V nearest_whole(const V& x, Scalar<V> factor) {

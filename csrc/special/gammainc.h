@@ -69,7 +69,7 @@ struct IncompleteGamma : Function {
 
   template <typename V>
   static LANES auto is_inside(const V& a, const V& x) {
-    return (a > 0) && (a < kInfinity<V>) && (x > 0) && (x < kInfinity<V>);
+    return is_finite_above_zero(a) && is_finite_above_zero(x);
   }
 
   // Elsewhere, the mass below x is 0, 1 or NaN.

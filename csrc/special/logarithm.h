@@ -45,13 +45,18 @@ LANES Wide<V> wide_log(const V& x) {
   return reduced_log(y.exponent, y.mantissa - 1);
 }
 
+// The logarithm of any x, given y, which is right where x is finite and above 0.
+template <typename V>
+LANES V with_ends(const V& x, const V& y) {
+  if (ALL_LANES(is_finite_above_zero(x))) return y;
+  return select(x > 0, select(x == kInfinity<V>, x, y),
+                select(x == 0, -kInfinity<V>, x.filled(kNaN<V>)));
+}
+
 // For any x.
 template <typename V>
 LANES V logarithm(const V& x) {
-  const V y = wide_log(x).sum();
-  if (ALL_LANES((x > 0) && (x < kInfinity<V>))) return y;
-  return select(x > 0, select(x == kInfinity<V>, x, y),
-                select(x == 0, -kInfinity<V>, x.filled(kNaN<V>)));
+  return with_ends(x, wide_log(x).sum());
 }
 
 // For any x.
@@ -60,10 +65,7 @@ LANES V log1p(const V& x) {
   const auto tiny = abs(x) < kNegligible<V>;
   const V far = select(tiny, 0, x), sum = far + 1;
   const V k = exponent_of(sum * kRootTwo<V>), factor = inverse_power(k);
-  const V y = select(tiny, x, reduced_log(k, fma(far, factor, factor - 1)).sum());
-  if (ALL_LANES((sum > 0) && (x < kInfinity<V>))) return y;
-  return select(sum > 0, select(x == kInfinity<V>, x, y),
-                select(sum == 0, -kInfinity<V>, x.filled(kNaN<V>)));
+  return with_ends(sum, select(tiny, x, reduced_log(k, fma(far, factor, factor - 1)).sum()));
 }
 
 // One copy of each, for the long formulas.
