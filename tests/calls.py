@@ -36,11 +36,11 @@ def mask_by_place(x, **out):
     return ops.apply_bitmask(x, torch.tensor(0x5A5A_F0F0_3C3C_9696, device=x.device), **out)
 
 
-# A call on one tensor, with a way to make that tensor. Options go to `out`. The special functions
-# expand from one list, so one or two of each kind stand for all.
+# A call on one tensor, with a way to make that tensor. Options go to `out`. Of the special
+# functions of several arguments, one of each kind stands for all.
 ELEMENTWISE = {
     "population_count": (ops.population_count, make_ids),
-    **{name: (SPECIAL[name].op, make_typical(SPECIAL[name])) for name in ("ndtri", "gammaln")},
+    **{name: (case.op, make_typical(case)) for name, case in SPECIAL.items()},
     **{
         name: (for_every_tensor(SEVERAL[name]), make_floats)
         for name in ("polygamma", "xlog1py", "betainc")

@@ -129,8 +129,10 @@ def test_opcheck(device, shape):
     ids = make_ids(shape, device).t()
     p, q = (make_floats(shape, device).t().requires_grad_() for _ in range(2))
     opcheck(raw.population_count.default, (ids,))
-    opcheck(raw.ndtri.default, (p,))
-    opcheck(raw._ndtri_backward.default, (q, p))
+    for name, case in SPECIAL.items() if shape == (3, 4) else [("ndtri", SPECIAL["ndtri"])]:
+        x = case.typical(p.detach()).requires_grad_()
+        opcheck(getattr(raw, name).default, (x,))
+        opcheck(getattr(raw, f"_{name}_backward").default, (q, x))
     opcheck(raw.polygamma.default, (2, p))
     opcheck(raw._polygamma_backward.default, (q, 2, p))
     opcheck(raw.betainc.default, (p, make_floats((), device), q))

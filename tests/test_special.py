@@ -18,7 +18,7 @@ from accuracy import (
     precise,
     typical,
 )
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from oracles import ORACLES
 from support import (
@@ -84,7 +84,7 @@ def test_every_float32_input(device, name):
     assert_within_bounds(name, x, np.max(found, axis=0))
 
 
-@pytest.mark.parametrize("count", [250, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [500, pytest.param(100_000, marks=pytest.mark.slow)])
 def test_float64_accuracy(name, count):
     check_accuracy(name, torch.from_numpy(ORACLES[name].probes(count)))
 
@@ -105,7 +105,6 @@ def test_integers_promote_to_the_default_dtype(device, name, dtype, default):
         torch.set_default_dtype(torch.float32)
 
 
-@settings(max_examples=50)
 @given(st.data(), shapes, st.sampled_from(FLOATS), seeds)
 def test_any_layout_and_position_gives_the_same_bits(device, name, data, shape, dtype, rng):
     def inputs(count):
