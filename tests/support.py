@@ -193,7 +193,7 @@ def run(*command, cwd=None, succeeds=True, **environment):
         stderr=subprocess.STDOUT,
         text=True,
     )
-    assert (result.returncode == 0) == succeeds, result.stdout
+    assert (result.returncode == 0) == succeeds, f"status {result.returncode}:\n{result.stdout}"
     return result.stdout
 
 

@@ -1,15 +1,19 @@
 """Gives torch_npu the simulator's stock operators, and the package its simulated NPU module."""
 
+import atexit
 import ctypes
 import os
 import sys
 from importlib.machinery import PathFinder, SourceFileLoader
+
+import _autograd_threads
 
 
 class _TorchNpuLoader(SourceFileLoader):
     def exec_module(self, module):
         super().exec_module(module)
         ctypes.PyDLL("libsim_stock.so").sim_serve_stock_operators()
+        atexit.register(_autograd_threads.wait_until_idle)
 
 
 class _TorchNpuFinder:
