@@ -41,12 +41,14 @@ LIBRARIES = [
     ),
     Library("acl_op_compiler", links=("ascendcl",)),
     Library("acl_tdt_channel"),
+    Library("ascend_protobuf"),
+    Library("fmk_parser"),
     Library("ge_runner"),
     Library("graph"),
 ]
 
-# torch_npu loads this library too. It holds every function that torch_npu needs in order to load
-# and that libascendcl lacks.
+# torch_npu loads this library too. It holds every function that torch_npu and its torchair need in
+# order to load and that libascendcl lacks.
 UNIMPLEMENTED = "hccl"
 
 COMPILER = os.environ.get("CXX", "g++")
@@ -113,7 +115,9 @@ def _build_unimplemented(lib64: Path, torch_npu: Path) -> None:
     library, runtime = lib64 / f"lib{UNIMPLEMENTED}.so", lib64 / "libascendcl.so"
     if library.exists() and library.stat().st_mtime > runtime.stat().st_mtime:
         return
-    needed = _cann_symbols("--undefined-only", *torch_npu.glob("*.so"), *torch_npu.glob("lib/*.so"))
+    patterns = "*.so", "lib/*.so", "dynamo/torchair/core/*.so"
+    users = [path for pattern in patterns for path in torch_npu.glob(pattern)]
+    needed = _cann_symbols("--undefined-only", *users)
     source = "#include <stdexcept>\n" + "".join(
         f'extern "C" void {name}() {{ throw std::logic_error("{name} is not simulated"); }}\n'
         for name in sorted(needed - _cann_symbols("--defined-only", runtime))
@@ -124,7 +128,9 @@ def _build_unimplemented(lib64: Path, torch_npu: Path) -> None:
 
 def _cann_symbols(kind: str, *libraries: Path) -> set[str]:
     listing = subprocess.check_output(["nm", "--dynamic", kind, *libraries], text=True)
-    return set(re.findall(r" ((?:acl|rt[A-Z]|Hccl|Msprof)\w+)$", listing, re.MULTILINE))
+    # The last two are C++ functions in namespace ge, and the bounds-checked C functions.
+    names = r"(?:acl|rt[A-Z]|Hccl|Msprof)\w+|_ZNK?2ge\w+|[a-z]+_s"
+    return set(re.findall(rf" ({names})$", listing, re.MULTILINE))
 
 
 def _ninja() -> str:

@@ -34,7 +34,8 @@ def torch_version() -> str:
 def install(folder: Path) -> list[Path]:
     """Installs what is missing below `folder`, and returns the folders to import from."""
     release = torch_version().partition("+")[0]
-    wanted = {"torch_npu": f"torch_npu=={release}.*"}
+    # torchair needs protobuf, which torch_npu does not declare.
+    wanted = {"torch_npu": f"torch_npu=={release}.*", "protobuf": "protobuf"}
     # Looking past our own folders gives a run inside another run the same answer.
     ordinary_path = [entry for entry in sys.path if folder not in Path(entry).parents]
     for module, requirement in (("yaml", "pyyaml"), ("numpy", "numpy")):
