@@ -1,6 +1,6 @@
 """Fast, accurate operators for PyTorch. Each is also ``torch.ops.torch_ascend_ops.<name>``."""
 
-from . import _special
+from . import _special, _torchair  # noqa: F401
 from ._accelerate import accelerate_torch
 from ._add_n import add_n
 from ._apply_bitmask import apply_bitmask

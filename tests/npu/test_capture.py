@@ -1,4 +1,7 @@
-"""Graph capture: torch.npu.NPUGraph, and torch.compile's npugraph_ex backend."""
+"""Graph capture: torch.npu.NPUGraph, and torch.compile's npugraph_ex backend.
+
+torchair's reduce-overhead mode is tested in under_torchair.py.
+"""
 
 import pytest
 import torch
@@ -79,8 +82,7 @@ def test_one_graph_may_hold_every_call():
     assert_replays_follow(graph, results, inputs, everything)
 
 
-@pytest.mark.parametrize("training", [False, True], ids=["forward", "backward"])
-def test_npugraph_ex_captures_every_operator(training, monkeypatch):
+def assert_captures_every_operator(backend, training, monkeypatch):
     replayed, replay = [], torch.npu.NPUGraph.replay
     monkeypatch.setattr(torch.npu.NPUGraph, "replay", lambda g: (replayed.append(g), replay(g)))
 
@@ -95,12 +97,17 @@ def test_npugraph_ex_captures_every_operator(training, monkeypatch):
         floats = [result for result in results if result.requires_grad]
         return [*results, *torch.autograd.grad(floats, p, [each.detach() for each in floats])]
 
-    compiled = torch.compile(function, backend="npugraph_ex", fullgraph=True, dynamic=False)
+    compiled = torch.compile(function, backend=backend, fullgraph=True, dynamic=False)
     for _ in range(3):
         inputs = make_inputs()
         replayed.clear()
         torch.testing.assert_close(run(compiled, *inputs), run(function, *inputs))
     assert len(set(replayed)) == 1 + training
+
+
+@pytest.mark.parametrize("training", [False, True], ids=["forward", "backward"])
+def test_npugraph_ex_captures_every_operator(training, monkeypatch):
+    assert_captures_every_operator("npugraph_ex", training, monkeypatch)
 
 
 NO_SIZE = r"bincount: .*during graph capture\. Pass size as an int"
