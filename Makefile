@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip
 CXX_FILES := $(shell find csrc tests -name '*.cpp' -o -name '*.[ch]')
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-slow sanitize bench lint format build
+.PHONY: demo test test-slow sanitize bench lint format build kernels
 .DELETE_ON_ERROR:
 
 demo: build $(VENV)/.group-examples
@@ -32,6 +32,13 @@ bench: build $(VENV)/.xgrammar
 	$(BIN)/python benchmarks/scaling.py --publish
 	$(BIN)/python benchmarks/sweep.py --publish
 
+# With CANN's own compiler. It needs no device and no torch.
+kernels: build/ninja
+	PATH="$(abspath build/ninja/bin):$$PATH" $(PYTHON) tools/try_kernels.py
+
+build/ninja:
+	$(PYTHON) -m pip install --quiet --target $@ ninja
+
 lint: $(VENV)/.group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -44,7 +51,7 @@ format: $(VENV)/.group-lint
 
 build: $(VENV)/.built
 
-$(VENV)/.built: $(VENV)/.group-build setup.py tools/extensions.py $(filter csrc/%,$(CXX_FILES))
+$(VENV)/.built: $(VENV)/.group-build setup.py $(wildcard tools/*.py) $(filter csrc/%,$(CXX_FILES))
 	@echo 'Compiling. The first time takes a few minutes.'
 	$(PIP) install --quiet --no-build-isolation --editable .
 	touch $@

@@ -1,4 +1,4 @@
-"""Choose what to build. tools/extensions.py says how, and the metadata is in pyproject.toml."""
+"""Choose what to build. tools/ says how, and the metadata is in pyproject.toml."""
 
 import os
 import sys
@@ -18,31 +18,31 @@ if Version(torch.__version__).base_version not in SpecifierSet(SUPPORTED_TORCH):
     # Going on would let pip replace the user's torch.
     sys.exit(f"torch_ascend_ops needs torch{SUPPORTED_TORCH}, but {torch.__version__} is installed")
 
+import aclnn_library
 import extensions
+import npu_parts
 
 
 def wants_npu() -> bool:
     choice = os.environ.get("TORCH_ASCEND_OPS_BUILD_NPU", "")
     if choice not in ("", "0", "1"):
         sys.exit(f"TORCH_ASCEND_OPS_BUILD_NPU is {choice!r}, but must be 0, 1 or unset")
-    missing = ", ".join(extensions.missing_for_npu())
+    missing = ", ".join(npu_parts.missing_tools())
     if choice == "1" and missing:
         sys.exit(f"TORCH_ASCEND_OPS_BUILD_NPU is 1, but these are missing: {missing}")
     if choice == "0" or missing:
         reason = "TORCH_ASCEND_OPS_BUILD_NPU is 0" if choice else f"these are missing: {missing}"
         print(f"Building for the CPU alone, because {reason}", file=sys.stderr)
         return False
-    toolkit = os.environ["ASCEND_HOME_PATH"]
-    version = extensions.cann_version(toolkit)
+    version, toolkit = aclnn_library.cann_version(), aclnn_library.toolkit()
     print(f"Building the NPU module with CANN {version} in {toolkit}", file=sys.stderr)
     return True
 
 
-with_npu = wants_npu()
 setup(
     install_requires=[f"torch{SUPPORTED_TORCH}"],
-    ext_modules=extensions.cpu_extensions() + (extensions.npu_extensions() if with_npu else []),
-    cmdclass={"build_ext": extensions.Build},
+    ext_modules=extensions.cpu_extensions(),
+    cmdclass={"build_ext": npu_parts.BuildWithNpu if wants_npu() else extensions.Build},
     # A wheel takes all that is in this folder, so builds that differ must not share it.
-    options={"build": {"build_base": f"build/{extensions.TORCH_TAG}{'-npu' * with_npu}"}},
+    options={"build": {"build_base": f"build/{extensions.TORCH_TAG}"}},
 )

@@ -3,10 +3,13 @@
 import importlib
 import importlib.util
 import pkgutil
+import sys
 from pathlib import Path
 from types import ModuleType
 
 import torch
+
+from ._build import Build
 
 # setup.py names each module after the minor version of torch that it was built for.
 _PREFIX = "_C_torch"
@@ -43,16 +46,22 @@ def _load() -> ModuleType:
     )
 
 
-def _load_npu() -> str:
-    """Return why the NPU module is not loaded, or "" if it is. No device is initialised."""
+def _load_npu(build: Build) -> tuple[Build, str]:
+    """Return the NPU module's build, and why it is not loaded, or "". No device is initialised."""
     if importlib.util.find_spec(NPU_MODULE) is None:
-        return "this build has no NPU module (reinstall it with CANN and torch_npu present)"
+        if "npu_module" in build.failed:
+            return build, f"the NPU module failed to build (see {build.log_of('npu_module')})"
+        return build, "this build has no NPU module (reinstall it with CANN and torch_npu present)"
     try:
         importlib.import_module("torch_npu")
-        importlib.import_module(NPU_MODULE)
+        module = importlib.import_module(NPU_MODULE)
     except Exception as error:  # torch_npu raises various types; the CPU kernels still work.
-        return f"the NPU module does not load ({type(error).__name__}: {error})"
-    return ""
+        return build, f"the NPU module does not load ({type(error).__name__}: {error})"
+    return _build_of(module), ""
+
+
+def _build_of(module: ModuleType) -> Build:
+    return Build.read(Path(str(module.__file__)).parent)
 
 
 def library_path() -> str:
@@ -70,5 +79,8 @@ def library_path() -> str:
 
 
 extension = _load()
-npu_problem = _load_npu()
+build, npu_problem = _load_npu(_build_of(extension))
+disabled, left_out = build.disabled(), build.left_out()
 extension.set_npu_problem(npu_problem)
+if not npu_problem:
+    sys.modules[NPU_MODULE].set_left_out_kernels(left_out)

@@ -6,14 +6,13 @@
 namespace torch_ascend_ops::ascend {
 
 // Adds adjacent pairs of `bits`-bit fields in `bytes`.
-__simd_callee__ inline void add_fields(Bytes& bytes, int16_t bits, uint8_t low_fields,
-                                       Reg::MaskReg& all) {
+SIMD_CALLEE void add_fields(Bytes& bytes, int16_t bits, uint8_t low_fields, Reg::MaskReg& all) {
   Bytes high;
   split_fields(bytes, high, bits, low_fields, all);
   Reg::Add(bytes, bytes, high, all);
 }
 
-__simd_callee__ inline void make_bit_counts(Bytes& table, Reg::MaskReg& all) {
+SIMD_CALLEE void make_bit_counts(Bytes& table, Reg::MaskReg& all) {
   // Arange takes only signed types, and wraps from 127 to -128.
   Reg::Arange((Reg::RegTensor<int8_t>&)table, static_cast<int8_t>(0));
   add_fields(table, 1, 0x55, all);

@@ -1,6 +1,7 @@
 // Register type aliases, and loads and stores that convert half types to and from float32.
 #pragma once
 
+#include "ascend/callees.h"
 #include "ascend/tiling.h"
 #include "kernel_operator.h"
 
@@ -10,6 +11,9 @@ namespace Reg = AscendC::Reg;
 
 template <typename T>
 constexpr uint32_t kLanes = kRegisterBytes / sizeof(T);
+
+constexpr float kInfinity = __builtin_inff();
+constexpr float kNaN = __builtin_nanf("");
 
 using Floats = Reg::RegTensor<float>;
 using Words = Reg::RegTensor<uint32_t>;
@@ -40,7 +44,7 @@ class UnsaturatedCasts {
 
 // Wide is T itself, or float for a half type.
 template <typename Wide, typename T>
-__simd_callee__ inline void load(Reg::RegTensor<Wide>& to, __ubuf__ T* from, Reg::MaskReg& all) {
+SIMD_CALLEE void load(Reg::RegTensor<Wide>& to, __ubuf__ T* from, Reg::MaskReg& all) {
   if constexpr (sizeof(T) == sizeof(Wide)) {
     Reg::LoadAlign(to, from);
   } else {
@@ -51,7 +55,7 @@ __simd_callee__ inline void load(Reg::RegTensor<Wide>& to, __ubuf__ T* from, Reg
 }
 
 template <typename Wide, typename T>
-__simd_callee__ inline void store(__ubuf__ T* to, Reg::RegTensor<Wide>& from, Reg::MaskReg& all) {
+SIMD_CALLEE void store(__ubuf__ T* to, Reg::RegTensor<Wide>& from, Reg::MaskReg& all) {
   if constexpr (sizeof(T) == sizeof(Wide)) {
     Reg::StoreAlign(to, from, all);
   } else {
@@ -63,8 +67,8 @@ __simd_callee__ inline void store(__ubuf__ T* to, Reg::RegTensor<Wide>& from, Re
 
 // Splits each pair of `bits`-bit fields: the low one stays in `bytes`, and the high one is shifted
 // down into `high`.
-__simd_callee__ inline void split_fields(Bytes& bytes, Bytes& high, int16_t bits,
-                                         uint8_t low_fields, Reg::MaskReg& all) {
+SIMD_CALLEE void split_fields(Bytes& bytes, Bytes& high, int16_t bits, uint8_t low_fields,
+                              Reg::MaskReg& all) {
   Bytes mask;
   Reg::Duplicate(mask, low_fields);
   Reg::ShiftRights(high, bytes, bits, all);

@@ -1,5 +1,5 @@
-// The operations that a formula may use on a lane type V, a vector of numbers. cpu.h, ascend.h and
-// thread.h define such types. Include one of them, or tensor.h, before any formula.
+// The operations that a formula may use on a lane type V, a vector of numbers. cpu.h, recorded.h
+// and thread.h define such types. Include one of them, or tensor.h, before any formula.
 //
 // With lanes x and y, a scalar s and a mask m:
 //

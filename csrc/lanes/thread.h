@@ -2,6 +2,7 @@
 #pragma once
 
 #include "acl/acl_base.h"
+#include "ascend/callees.h"
 #include "kernel_operator.h"
 #include "simt_api/asc_bf16.h"
 #include "simt_api/asc_fp16.h"
@@ -9,7 +10,7 @@
 #include "simt_api/device_functions.h"
 #include "simt_api/math_functions.h"
 
-#define LANES __simt_callee__ inline
+#define LANES SIMT_CALLEE
 #define LANES_SHARED LANES
 #define ALL_LANES(mask) static_cast<bool>(mask)
 

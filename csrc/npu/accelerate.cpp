@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "include/special/functions.h"
+#include "npu/routing.h"
 #include "npu/stock_call.h"
 
 namespace torch_ascend_ops::npu {
@@ -19,7 +20,7 @@ using torch::jit::Stack;
 
 // A stock operator that torch_npu would send to the CPU, and ours that takes the same arguments.
 struct Served {
-  std::string_view stock, ours;
+  std::string_view stock, ours, kernel;
   Integers integers;
 };
 
@@ -28,17 +29,20 @@ constexpr Integers integer_rule(std::string_view stock) {
   return stock.starts_with("igamma") ? Integers::kOnlyWithFloats : Integers::kPromoted;
 }
 
-#define ENTRY(name, F, kind, stock, ...) {stock, #name, integer_rule(stock)},
+#define ENTRY(name, F, kind, stock, ...) {stock, #name, #name, integer_rule(stock)},
 constexpr Served kSpecialFunctions[] = {SPECIAL_FUNCTIONS(ENTRY)};
 #undef ENTRY
 
 constexpr Served kSamplers[] = {
-    {"_dirichlet_grad", "_torch_ascend_samplers::dirichlet_gradient", Integers::kRefused},
-    {"_sample_dirichlet", "_torch_ascend_samplers::dirichlet", Integers::kRefused},
-    {"_standard_gamma", "_torch_ascend_samplers::gamma", Integers::kRefused},
-    {"_standard_gamma_grad", "_torch_ascend_samplers::gamma_gradient", Integers::kRefused},
-    {"binomial", "_torch_ascend_samplers::binomial", Integers::kRefused},
-    {"poisson", "_torch_ascend_samplers::poisson", Integers::kRefused},
+    {"_dirichlet_grad", "_torch_ascend_samplers::dirichlet_gradient", "sample_dirichlet",
+     Integers::kRefused},
+    {"_sample_dirichlet", "_torch_ascend_samplers::dirichlet", "sample_dirichlet",
+     Integers::kRefused},
+    {"_standard_gamma", "_torch_ascend_samplers::gamma", "sample_gamma", Integers::kRefused},
+    {"_standard_gamma_grad", "_torch_ascend_samplers::gamma_gradient", "sample_gamma",
+     Integers::kRefused},
+    {"binomial", "_torch_ascend_samplers::binomial", "sample_binomial", Integers::kRefused},
+    {"poisson", "_torch_ascend_samplers::poisson", "sample_poisson", Integers::kRefused},
 };
 
 struct Route {
@@ -123,7 +127,7 @@ void register_routes() {
 
 void register_kernels() {
   for (const Served& served : kSpecialFunctions) {
-    if (served.stock.empty()) continue;
+    if (served.stock.empty() || left_out_reason(served.kernel)) continue;
     const auto forms = forms_of(served);
     if (std::ranges::any_of(forms, has_npu_kernel)) continue;
     for (const c10::OperatorHandle& form : forms) {
@@ -134,7 +138,8 @@ void register_kernels() {
   }
   for (const Served& served : kSamplers) {
     const c10::OperatorHandle stock = find_operator(c10::str("aten::", served.stock));
-    if (!has_npu_kernel(stock)) add_route<DispatchKey::PrivateUse1>(stock, served);
+    if (!has_npu_kernel(stock) && !left_out_reason(served.kernel))
+      add_route<DispatchKey::PrivateUse1>(stock, served);
     if (!stock.hasKernelForDispatchKey(DispatchKey::Meta))
       register_kernel<broadcast_empty>(stock, DispatchKey::Meta);
   }

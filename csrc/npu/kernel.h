@@ -28,11 +28,19 @@ class Kernel<Op, FindFallbackReason, Fill> {
   }
 
  private:
+  static FallbackReason find_fallback_reason(Arguments... arguments) {
+    const FallbackReason reason = FindFallbackReason(arguments...);
+    // What runs on another chip needs none of our kernels.
+    return reason || chip_architecture() != ascend::kArchitecture
+               ? reason
+               : left_out_reason(Op::kPublicName);
+  }
+
   static Output run(Arguments... arguments) {
     const auto result = Op::check(arguments...);
     const c10::Device device = first(result).model.device();
     Op::check_capture(device);
-    if (const FallbackReason reason = FindFallbackReason(arguments...)) {
+    if (const FallbackReason reason = find_fallback_reason(arguments...)) {
       return Op::call_on_cpu(*reason, device, arguments...);
     }
     const c10::DeviceGuard guard(device);
@@ -42,7 +50,7 @@ class Kernel<Op, FindFallbackReason, Fill> {
   }
 
   static const at::Tensor& run_into(const at::Tensor& out, Arguments... arguments) {
-    if (Op::prepare_out(out, arguments...) && !FindFallbackReason(arguments...) &&
+    if (Op::prepare_out(out, arguments...) && !find_fallback_reason(arguments...) &&
         has_base_format(out)) {
       const c10::DeviceGuard guard(out.device());
       if (out.numel() > 0) Fill(out, arguments...);

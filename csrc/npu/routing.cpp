@@ -8,6 +8,11 @@
 #include "npu/tensors.h"
 
 namespace torch_ascend_ops::npu {
+namespace {
+
+std::map<std::string, std::string, std::less<>> left_out;
+
+}  // namespace
 
 int64_t chip_architecture() {
   static const int64_t architecture = [] {
@@ -16,6 +21,16 @@ int64_t chip_architecture() {
     return value;
   }();
   return architecture;
+}
+
+void set_left_out_kernels(std::map<std::string, std::string, std::less<>> reasons) {
+  left_out = std::move(reasons);
+}
+
+FallbackReason left_out_reason(std::string_view kernel) {
+  const auto found = left_out.find(kernel);
+  if (found == left_out.end()) return std::nullopt;
+  return found->second;
 }
 
 FallbackReason chip_fallback_reason() {

@@ -3,6 +3,7 @@
 
 #include <c10/core/ScalarType.h>
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,6 +18,10 @@ int64_t chip_architecture();
 
 // Why a call must fall back to the CPU, or nullopt if it need not.
 using FallbackReason = std::optional<std::string>;
+
+// The kernels that failed to build or are disabled, each with the reason. Set once, at import.
+void set_left_out_kernels(std::map<std::string, std::string, std::less<>> reasons);
+FallbackReason left_out_reason(std::string_view kernel);
 
 FallbackReason chip_fallback_reason();
 FallbackReason dtype_fallback_reason(c10::ScalarType dtype, std::span<const aclDataType> accepted);

@@ -35,7 +35,7 @@ at_npu::PhiloxNpuState advance(const Generator& given, c10::Device device) {
   return generator->philox_npu_state(kSmallestStep);
 }
 
-at::Tensor draw(const char* op, Distribution distribution, at::TensorList given,
+at::Tensor draw(const char* op, const auto& aclnn, at::TensorList given,
                 const Generator& generator) {
   const c10::DeviceGuard guard(given[0].device());
   const std::vector<at::Tensor> parameters = broadcast_contiguous(op, given);
@@ -45,16 +45,23 @@ at::Tensor draw(const char* op, Distribution distribution, at::TensorList given,
   const int64_t length = row_length(out), shape[] = {out.numel() / length, length};
   const at_npu::PhiloxNpuState state = advance(generator, out.device());
   npu::Call call;
-  const auto run = [&](auto... position) {
-    call.run(ACLNN(Sample), distribution, call.describe(parameters.front(), shape),
-             call.describe(parameters.back(), shape), call.describe(out, shape), position...);
-  };
+  const auto describe = [&](const at::Tensor& tensor) { return call.describe(tensor, shape); };
+  Draws draws{describe(parameters.front()),
+              describe(parameters.back()),
+              describe(out),
+              0,
+              0,
+              nullptr,
+              nullptr};
   if (state.captured_) {
-    run(0, state.offset_intragraph_, call.describe_flat(*state.seed_.ptr),
-        call.describe_flat(*state.offset_.ptr));
+    draws.offset = state.offset_intragraph_;
+    draws.seed_at = call.describe_flat(*state.seed_.ptr);
+    draws.offset_at = call.describe_flat(*state.offset_.ptr);
   } else {
-    run(state.seed_.val, state.offset_.val, nullptr, nullptr);
+    draws.seed = state.seed_.val;
+    draws.offset = state.offset_.val;
   }
+  call.run(aclnn, draws);
   return out;
 }
 
@@ -63,7 +70,7 @@ at::Tensor gamma(const at::Tensor& concentration, Generator generator) {
       concentration.scalar_type() != at::kHalf,
       "_standard_gamma is not implemented for float16, because torch.distributions raises every "
       "sample to at least 6.1e-5. Use float32 parameters.");
-  return draw("_standard_gamma", Distribution::kGamma, concentration, generator);
+  return draw("_standard_gamma", ACLNN(SampleGamma), concentration, generator);
 }
 
 at::Tensor dirichlet(const at::Tensor& concentration, Generator generator) {
@@ -76,16 +83,16 @@ at::Tensor dirichlet(const at::Tensor& concentration, Generator generator) {
                               "float16, which cannot hold such small shares, but got ",
                               length, ". Use float32 parameters.");
   const at::Tensor shares =
-      draw("_sample_dirichlet", Distribution::kDirichlet, concentration.to(at::kFloat), generator);
+      draw("_sample_dirichlet", ACLNN(SampleDirichlet), concentration.to(at::kFloat), generator);
   return dtype == at::kFloat ? shares : round_shares(shares, dtype);
 }
 
 at::Tensor poisson(const at::Tensor& rate, Generator generator) {
-  return draw("poisson", Distribution::kPoisson, rate, generator);
+  return draw("poisson", ACLNN(SamplePoisson), rate, generator);
 }
 
 at::Tensor binomial(const at::Tensor& count, const at::Tensor& prob, Generator generator) {
-  return draw("binomial", Distribution::kBinomial, {count, prob}, generator);
+  return draw("binomial", ACLNN(SampleBinomial), {count, prob}, generator);
 }
 
 template <size_t... I>

@@ -1,40 +1,38 @@
 // The C functions of the samplers. They serve accelerate_torch alone, so this is not installed.
+//
+// Parameters and results have one shape (2-D for a Dirichlet sample) and one dtype: float16,
+// bfloat16 or float32. A gamma sample cannot be float16, and a Dirichlet sample must be float32.
 #pragma once
 
-#include "include/ascend/aclnn.h"
+#include "include/special/aclnn.h"
 
 namespace torch_ascend_ops::samplers {
 
-enum class Distribution { kGamma, kDirichlet, kPoisson, kBinomial };
+struct Draws {
+  // `second` is the probability of a binomial, and otherwise equals `first`.
+  const aclTensor *first, *second, *out;
+  uint64_t seed, offset;
+  // Null, or one int64 each, which replace `seed` and add to `offset` when the kernel runs.
+  const aclTensor *seed_at, *offset_at;
+};
 
 }  // namespace torch_ascend_ops::samplers
 
-// Parameters and results have one shape (2-D for a Dirichlet sample) and one dtype: float16,
-// bfloat16 or float32. A gamma sample cannot be float16, and a Dirichlet sample must be float32.
+#define DECLARE_SAMPLER(Name)                                                                     \
+  aclnnStatus aclnn##Name##CustomGetWorkspaceSize(const torch_ascend_ops::samplers::Draws& draws, \
+                                                  uint64_t* workspaceSize,                        \
+                                                  aclOpExecutor** executor);                      \
+  aclnnStatus aclnn##Name##Custom(void* workspace, uint64_t workspaceSize,                        \
+                                  aclOpExecutor* executor, aclrtStream stream);
+
 extern "C" {
 
-// `second` is the probability of a binomial, and otherwise equals `first`. `seedAt` and `offsetAt`
-// are null, or hold one int64 each, which replace `seed` and add to `offset` when the kernel runs.
-aclnnStatus aclnnSampleCustomGetWorkspaceSize(torch_ascend_ops::samplers::Distribution distribution,
-                                              const aclTensor* first, const aclTensor* second,
-                                              aclTensor* out, uint64_t seed, uint64_t offset,
-                                              const aclTensor* seedAt, const aclTensor* offsetAt,
-                                              uint64_t* workspaceSize, aclOpExecutor** executor);
-aclnnStatus aclnnSampleCustom(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
-                              aclrtStream stream);
+DECLARE_SAMPLER(SampleBinomial)
+DECLARE_SAMPLER(SampleDirichlet)
+DECLARE_SAMPLER(SampleGamma)
+DECLARE_SAMPLER(SamplePoisson)
 
-aclnnStatus aclnnGammaGradientCustomGetWorkspaceSize(const aclTensor* concentration,
-                                                     const aclTensor* sample, aclTensor* out,
-                                                     uint64_t* workspaceSize,
-                                                     aclOpExecutor** executor);
-aclnnStatus aclnnGammaGradientCustom(void* workspace, uint64_t workspaceSize,
-                                     aclOpExecutor* executor, aclrtStream stream);
-
-aclnnStatus aclnnDirichletGradientCustomGetWorkspaceSize(const aclTensor* sample,
-                                                         const aclTensor* concentration,
-                                                         const aclTensor* total, aclTensor* out,
-                                                         uint64_t* workspaceSize,
-                                                         aclOpExecutor** executor);
-aclnnStatus aclnnDirichletGradientCustom(void* workspace, uint64_t workspaceSize,
-                                         aclOpExecutor* executor, aclrtStream stream);
+ACLNN_DECLARE_PHASES(GammaGradient, const aclTensor* concentration, const aclTensor* sample)
+ACLNN_DECLARE_PHASES(DirichletGradient, const aclTensor* sample, const aclTensor* concentration,
+                     const aclTensor* total)
 }

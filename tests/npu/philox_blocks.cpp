@@ -4,7 +4,7 @@
 
 #include "acl/acl.h"
 #include "ascend/launch.h"
-#include "samplers/philox.h"
+#include "samplers/ascend/philox.h"
 
 using namespace torch_ascend_ops::samplers;
 

@@ -3,12 +3,8 @@
 import sys
 
 import pytest
-import torch
 from support import ROOT, run_python
 from support.calls import BY_NAME
-
-from torch_ascend_ops._selftest import runner
-from torch_ascend_ops._selftest.checks import Check
 
 pytestmark = pytest.mark.sim
 
@@ -83,7 +79,9 @@ def test_the_stock_add_n_rounds_half_types_once():
                     assert found.cpu().equal(sum(x.float() for x in arrange(tensors)).to(dtype))
     """
     launcher = [ROOT / "tests/sim/run.py", "--soc", "Ascend910B1", "--", sys.executable]
-    output = run_python(*launcher, "-c", program, TORCH_ASCEND_OPS_STRICT="1")
+    # Disabling our kernel leaves CANN's alone.
+    environment = {"TORCH_ASCEND_OPS_STRICT": "1", "TORCH_ASCEND_OPS_DISABLE": "add_n"}
+    output = run_python(*launcher, "-c", program, **environment)
     assert output.count("[300.0, 300.0]") == 2
 
 
@@ -127,16 +125,29 @@ def test_importing_initialises_no_device(autoload, imports):
     assert "[0.0]" in run_python("-c", program, **environment)
 
 
-def test_the_selftest_reports_a_wrong_kernel(monkeypatch, capsys):
-    def wrong_on_the_npu(x):
-        return x + (x.device.type == "npu")
+def test_disabled_kernels_are_not_used_and_the_others_are():
+    output = route(TORCH_ASCEND_OPS_DISABLE="hamming_topk, ndtri,bincount")
+    for name in BY_NAME:
+        if name in ("hamming_topk", "ndtri", "bincount"):
+            reason = "TORCH_ASCEND_OPS_DISABLE turns its NPU kernel off"
+            assert falls_back(name, "float32", reason) in output
+        else:
+            assert f"{name} torch.float32: ['launches'], 0 warnings" in output
 
-    checks = [
-        Check("right", torch.neg, [torch.ones(3)]),
-        Check("wrong", wrong_on_the_npu, [torch.ones(3)], 6),
-    ]
-    monkeypatch.setattr(runner, "CHECKS", {"made up": lambda: checks})
-    monkeypatch.setattr(runner, "accelerate_torch", lambda: None)
-    monkeypatch.setenv("TORCH_ASCEND_OPS_STRICT", "0")
-    assert not runner.selftest(torch.device("npu"))
-    assert "1 passed, 1 failed" in capsys.readouterr().out
+
+@pytest.mark.parametrize(
+    ("disabled", "served"),
+    [("gammaln,sample_gamma", "[False, True, False, True]"), ("all", str([False] * 4))],
+)
+def test_accelerate_torch_skips_disabled_kernels(disabled, served):
+    program = """if True:
+        import ascend_sim, torch, torch_ascend_ops as ops
+        ops.accelerate_torch()
+        def launches(op):
+            before = ascend_sim.counters()["launches"]
+            assert op(torch.ones(3).npu()).cpu().isfinite().all()
+            return ascend_sim.counters()["launches"] > before
+        print([*map(launches, [torch.lgamma, torch.digamma, torch._standard_gamma, torch.poisson])])
+    """
+    environment = {"TORCH_ASCEND_OPS_DISABLE": disabled, "TORCH_ASCEND_OPS_STRICT": "1"}
+    assert served in run_python("-c", program, **environment)

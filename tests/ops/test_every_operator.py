@@ -12,6 +12,7 @@ from support.calls import ELEMENTWISE, STATIC, make_floats, make_ids
 from torch._subclasses import FakeTensorMode
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._loader import build
 from torch_ascend_ops._selftest.cases import OPERATORS
 from torch_ascend_ops._selftest.special import ONE_ARGUMENT, SPECIAL
 
@@ -27,6 +28,7 @@ def test_every_public_operator_has_an_entry_wherever_one_belongs(monkeypatch):
         if re.match("torch_ascend_ops::[a-z]", name)
     }
     assert set(OPERATORS) == registered == set(ops.__all__) - {"accelerate_torch", "library_path"}
+    assert registered == {name for name in build.kernels if not name.startswith("sample_")}
     reference = (ROOT / "docs/operators.md").read_text()
     headings = " ".join(re.findall("^#+ .*", reference, re.MULTILINE))
     assert set(re.findall(r"`(\w+)\(", headings)) == set(ops.__all__)

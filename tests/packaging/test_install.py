@@ -116,12 +116,18 @@ def test_an_install_beside_cann_holds_the_npu_module(simulated_path, source, pyt
 
 @pytest.mark.sim
 @pytest.mark.slow
-def test_a_failed_npu_build_fails_the_install(source, python):
+def test_pip_installs_without_a_kernel_that_fails(simulated_path, source, python, tmp_path):
     add_torch_npu(python)
-    for wrapper in source.glob("csrc/**/aclnn.cpp"):
-        wrapper.write_text("#error planted")
-    output = run(python, "-m", "pip", "install", source, succeeds=False)
-    assert "bisheng could not build the NPU kernels" in output
+    (source / "csrc/ops/add_n/ascend/kernel.h").write_text("#error planted")
+    run(python, "-m", "pip", "install", "--no-cache-dir", *from_git(source, python))
+    environment = {"PYTHONPATH": simulated_path, "ASCEND_SIM_NPU_MODULE": ""}
+    selftest = ["-m", "torch_ascend_ops", "--selftest", "add_n", "ndtri"]
+    output = run(python, *selftest, cwd=tmp_path, **environment)
+    log = site_packages(python) / "torch_ascend_ops/build_logs/add_n.log"
+    assert f"skip   add_n: its NPU kernel failed to compile (see {log})" in output
+    assert "1 passed, 0 failed, 1 not run" in output
+    assert "planted" in log.read_text()
+    assert run("git", "rev-parse", "--short", "HEAD", cwd=source).strip() in output
 
 
 def test_an_unsupported_torch_is_refused_and_not_replaced(source, python):

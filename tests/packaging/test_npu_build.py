@@ -5,8 +5,10 @@ import runpy
 import shutil
 import sys
 
+import aclnn_library
 import pytest
 import setuptools
+from ninja_plan import Plan
 from support import ROOT, copy_of_source
 
 pytestmark = pytest.mark.sim
@@ -25,7 +27,7 @@ def set_up(monkeypatch, capsys):
         monkeypatch.setattr(
             setuptools,
             "setup",
-            lambda ext_modules, **_: print([module.name for module in ext_modules]),
+            lambda cmdclass, **_: print(cmdclass["build_ext"].__name__),
         )
         monkeypatch.setattr(os, "environ", os.environ | environment)
         monkeypatch.setattr(sys, "path", sys.path.copy())
@@ -46,7 +48,7 @@ def set_up(monkeypatch, capsys):
 def test_a_build_for_the_cpu_alone_says_why(set_up, environment, reason):
     output = set_up(**environment)
     assert f"Building for the CPU alone, because {reason}" in output
-    assert "._npu_" not in output
+    assert "BuildWithNpu" not in output
 
 
 @pytest.mark.parametrize(
@@ -65,7 +67,7 @@ def test_the_build_says_which_cann_it_found(set_up, tmp_path, version, message):
         (tmp_path / "share/info/runtime/version.info").write_text(f"Version={version}\n")
     output = set_up(ASCEND_HOME_PATH=str(tmp_path))
     assert message.format(tmp_path) in output
-    assert ("._npu_" in output) == ("missing" not in message)
+    assert ("BuildWithNpu" in output) == ("missing" not in message)
 
 
 def test_bisheng_is_called_as_in_the_vendors_examples_and_only_for_what_changed(source, tmp_path):
@@ -77,29 +79,28 @@ def test_bisheng_is_called_as_in_the_vendors_examples_and_only_for_what_changed(
     """)
     stand_in.chmod(0o755)
 
-    def build(edited):
-        (source / edited).touch()
+    def build(edited, old="", new=""):
+        (source / edited).write_text((source / edited).read_text().replace(old, new))
         log.write_text("")
-        options = {
-            "ext_modules": extensions.npu_extensions()[:1],
-            "cmdclass": {"build_ext": extensions.Build},
-        }
-        setuptools.Distribution(options).run_command("build_ext")
+        plan = Plan(source / "build")
+        library = aclnn_library.Library(plan)
+        plan.run()
+        assert library.link(source)[0]
         *compiles, link = (line.split() for line in log.read_text().splitlines())
         assert {"-shared", "-fPIC", "--npu-arch=dav-3510"} <= set(link)
-        return {command[command.index("-c") + 1]: command for command in compiles}
+        return {os.path.basename(command[-3]): command for command in compiles}
 
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(source)
         patch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-        import extensions
-
         compiles = build("setup.py")
         assert not build("csrc/ops/add_n/cpu/kernel.h")
-        assert list(build("csrc/ops/add_n/ascend/kernel.h")) == ["csrc/ops/add_n/ascend/aclnn.cpp"]
+        assert list(build("csrc/ops/add_n/ascend/kernel.h")) == ["aclnn_add_n.cpp"]
+        rebuilt = build("csrc/special/math/entr.h", "(-1 - logarithm", "(-2 - logarithm")
+        assert "aclnn_entr.cpp" in rebuilt
+        assert "aclnn_ndtri.cpp" not in rebuilt
     for file, command in compiles.items():
-        has_kernels = file != "csrc/ascend/aclnn.cpp"
-        assert ("asc" in command) == ("--npu-arch=dav-3510" in command) == has_kernels
+        assert ("asc" in command) == ("--npu-arch=dav-3510" in command) == (file != "aclnn.cpp")
     assert {"asc" in command for command in compiles.values()} == {False, True}
 
 

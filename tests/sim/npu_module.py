@@ -36,12 +36,15 @@ def build(cache: Path, environment: dict[str, str]) -> Path:
 if __name__ == "__main__":
     sys.path.insert(0, os.fspath(ROOT / "tools"))
     import extensions
-    from setuptools import Distribution
+    import npu_parts
+    from ninja_plan import Plan
 
-    library, module = extensions.npu_extensions()
-    module.library_dirs += find_spec("torch_ascend_ops").submodule_search_locations
-    distribution = Distribution(
-        {"ext_modules": [library, module], "cmdclass": {"build_ext": extensions.Build}}
-    )
-    distribution.get_command_obj("build_ext").build_lib = sys.argv[1]
-    distribution.run_command("build_ext")
+    plan = Plan(extensions.OBJECTS)
+    parts = npu_parts.NpuParts(plan)
+    plan.run()
+    package = Path(sys.argv[1], extensions.PACKAGE)
+    package.mkdir(parents=True, exist_ok=True)
+    extensions.remove_npu_parts(package)
+    failed = parts.install(package, Path(find_spec(extensions.PACKAGE).origin).parent)
+    extensions.write_record(package, failed)
+    sys.exit(f"Failed to build: {', '.join(failed)}" if failed else 0)

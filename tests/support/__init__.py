@@ -186,7 +186,9 @@ def pushed(sim, pushes):
 
 def copy_of_source(folder):
     """A copy of the project with nothing built."""
-    built = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__")
+    built = shutil.ignore_patterns(
+        ".*", "build", "build.json", "build_logs", "dist", "*.so", "*.egg-info", "__pycache__"
+    )
     return Path(shutil.copytree(ROOT, folder / "source", ignore=built))
 
 

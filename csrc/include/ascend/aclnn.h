@@ -10,8 +10,9 @@
  * may use. To apply the limit of a stream, call aclrtUseStreamResInCurrentThread before it.
  *
  * Status codes: 0 success, 161001 null pointer, 161002 wrong chip, dtype, shape, layout or
- * workspace or a limit of no cores, 361001 runtime failure, 561101 no memory for the executor.
- * After 361001, aclGetRecentErrMsg has the runtime's text. An error that an earlier call left for
+ * workspace or a limit of no cores, 361001 runtime failure, 561003 this kernel failed to compile
+ * and was left out of the library, 561101 no memory for the executor. After 361001,
+ * aclGetRecentErrMsg has the runtime's text. An error that an earlier call left for
  * aclrtGetLastError stays there, unless a new one replaces it. */
 #pragma once
 

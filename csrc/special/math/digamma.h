@@ -13,7 +13,22 @@ namespace torch_ascend_ops::special {
 // From this argument up, the asymptotic expansions need few terms.
 constexpr float kFar = 4;
 
-// 1 / z for those expansions, clamped because their terms would only underflow for larger z.
+// These sum to digamma's positive zero.
+template <typename V>
+constexpr Scalar<V> kDigammaRoot = 1.4616321449683623;
+template <typename V>
+constexpr Scalar<V> kDigammaRootRest = kIsDouble<V> ? 9.549995429965698e-17 : 1.2438150e-8;
+
+// An argument this near a pole is scaled up before it is inverted.
+template <typename V>
+constexpr Scalar<V> kTinyForDigamma = kIsDouble<V> ? 0x1p-1000 : 0x1p-100;
+template <typename V>
+constexpr Scalar<V> kTinyForTrigamma = kIsDouble<V> ? 0x1p-500 : 0x1p-60;
+template <typename V>
+constexpr Scalar<V> kTrigammaLift = kIsDouble<V> ? 0x1p570 : 0x1p90;
+
+// 1 / z for the asymptotic expansions, clamped because their terms would only underflow for larger
+// z.
 template <typename V>
 LANES V far_inverse(const V& z) {
   return 1 / clamp(z, kFar, 1 / kNegligible<V>);
@@ -35,10 +50,8 @@ struct Digamma : Function {
 
   template <typename V>
   static LANES V near(const V& z) {
-    constexpr Scalar<V> kRoot = 1.4616321449683623;
-    constexpr Scalar<V> kRootRest = kIsDouble<V> ? 9.549995429965698e-17 : 1.2438150e-8;
     const V safe = max(z, kNegligible<V>), g = polynomial<DigammaNear>(safe / (safe + 3));
-    return fma(z - kRoot, g, g * -kRootRest) / z;
+    return fma(z - kDigammaRoot<V>, g, g * -kDigammaRootRest<V>) / z;
   }
 
   template <typename V>
@@ -68,8 +81,7 @@ struct Digamma : Function {
   // factor * digamma(x). Near 0, digamma is -1 / x, so a tiny x and the factor are both scaled up.
   template <typename V>
   static LANES V times(const V& factor, const V& x) {
-    constexpr Scalar<V> kTiny = kIsDouble<V> ? 0x1p-1000 : 0x1p-100;
-    const V k = select(abs(x) < kTiny, kScale, x.filled(1));
+    const V k = select(abs(x) < kTinyForDigamma<V>, kScale, x.filled(1));
     return factor * k * of_normal(x * k);
   }
 
@@ -82,8 +94,7 @@ struct Digamma : Function {
   // sin(pi z))^2 - trigamma(z + 1) for x < 0 (DLMF 5.15.6).
   template <typename V>
   static LANES V gradient(By<0>, const V& grad, const V& x) {
-    constexpr Scalar<V> kTiny = kIsDouble<V> ? 0x1p-500 : 0x1p-60;
-    constexpr Scalar<V> kLift = kIsDouble<V> ? 0x1p570 : 0x1p90;
+    constexpr Scalar<V> kTiny = kTinyForTrigamma<V>, kLift = kTrigammaLift<V>;
     const V z = abs(x), moderate = clamp(z, kNegligible<V>, kScale);
     // Scaled by 16, because the device's division flushes a subnormal quotient to zero.
     V rest = 16 * polynomial<Trigamma>(moderate / (moderate + 3)) / (z + 1) * 0.0625f, r = z;

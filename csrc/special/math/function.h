@@ -18,6 +18,7 @@ struct Function {
   using ValuePolynomials = InRegisters<>;
   using GradientPolynomials = InRegisters<>;
   // Run on SIMT threads on the device: the formula loops, or has too many regions to compute all.
+  // A function that takes an int must.
   static constexpr bool kUseSimt = false;
   // The CPU computes in double for every dtype.
   static constexpr bool kInDouble = false;

@@ -10,6 +10,10 @@
 
 namespace torch_ascend_ops::special {
 
+// The largest x with a finite result. Without FMA, the sum would be finite for the next x too.
+template <typename V>
+constexpr Scalar<V> kLastFiniteGammaln = kIsDouble<V> ? 0x1.754d9278b51a7p1014 : 0x1.895f1ap121;
+
 /* fit
 divisor = lambda z: (z - 1) * (z - 2) / loggamma(z)
 z_of = lambda u: 1.5 * u / (1 - u)
@@ -67,14 +71,12 @@ struct Gammaln : Function {
 
   template <typename V>
   static LANES V value(const V& x) {
-    // The largest x with a finite result. Without FMA, the sum would be finite for the next x too.
-    constexpr Scalar<V> kLast = kIsDouble<V> ? 0x1.754d9278b51a7p1014 : 0x1.895f1ap121;
-    if (ALL_LANES((x > 0) && (x < kLast))) return terms(x, wide_log(x)).sum();
+    if (ALL_LANES((x > 0) && (x < kLastFiniteGammaln<V>))) return terms(x, wide_log(x)).sum();
     const V z = min(abs(x), kLargest<V>);
     const Wide<V> log_z = wide_log(z);
     const Terms<V> y = terms(z, log_z);
     V above = select(x == 0, kInfinity<V>, y.sum());
-    if constexpr (!V::kFused) above = select(x > kLast, kInfinity<V>, above);
+    if constexpr (!V::kFused) above = select(x > kLastFiniteGammaln<V>, kInfinity<V>, above);
     if (ALL_LANES(!(x < 0))) return above;
 
     const V r = abs(offset_from_integer(z));

@@ -19,9 +19,8 @@ struct Masking {
 
 // Masks one register. The mask has bits for only the next `covered` elements.
 template <typename Word>
-__simd_callee__ inline void select(__ubuf__ Word* out, __ubuf__ Word* input, Reg::MaskReg& kept,
-                                   Reg::RegTensor<Word>& values, uint32_t& covered,
-                                   Reg::MaskReg& all) {
+SIMD_CALLEE void select(__ubuf__ Word* out, __ubuf__ Word* input, Reg::MaskReg& kept,
+                        Reg::RegTensor<Word>& values, uint32_t& covered, Reg::MaskReg& all) {
   Reg::MaskReg has_bit = Reg::UpdateMask<Word>(covered);
   Reg::RegTensor<Word> words;
   Reg::LoadAlign(words, input);

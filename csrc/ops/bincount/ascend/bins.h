@@ -58,8 +58,8 @@ __global__ __vector__ void bins_kernel(GM_ADDR out, GM_ADDR ids, Encoding encodi
                               at.count);
     input.release();
   }
-  asc_vf_call<fold>(dim3(kFoldedThreads), per_thread, kThreads, kFoldedThreads);
-  asc_vf_call<fold>(dim3(1), per_thread, kFoldedThreads, 1u);
+  asc_vf_call<fold>(dim3(kFoldedThreads), per_thread, uint32_t{kThreads}, uint32_t{kFoldedThreads});
+  asc_vf_call<fold>(dim3(1), per_thread, uint32_t{kFoldedThreads}, 1u);
   asc_vf_call<write_bins>(dim3(1), (__gm__ uint64_t*)out + AscendC::GetBlockIdx(), per_thread,
                           encoding, increment, minlength);
 }

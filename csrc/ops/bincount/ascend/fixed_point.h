@@ -5,6 +5,7 @@
 // deterministic, and does not drift as a sum by float32 atomics would.
 #pragma once
 
+#include "ascend/callees.h"
 #include "kernel_operator.h"
 #include "ops/bincount/ascend/tiling.h"
 
@@ -16,16 +17,16 @@ constexpr uint32_t kNotFinite = 255;
 // high ones those of -inf. A NaN counts as one of each.
 constexpr uint64_t kOneNegativeInfinity = uint64_t{1} << 32;
 
-__simt_callee__ inline uint32_t sign_bit(Encoding encoding) {
+SIMT_CALLEE uint32_t sign_bit(Encoding encoding) {
   return 1u << (8 * (encoding & kBytesMask) - 1);
 }
 
-__simt_callee__ inline uint32_t infinity_bits(Encoding encoding) {
+SIMT_CALLEE uint32_t infinity_bits(Encoding encoding) {
   return sign_bit(encoding) - (1u << (encoding >> kFractionBitsShift));
 }
 
 // Moves the fields of a half type to where float32 has them. The exponent keeps its own bias.
-__simt_callee__ inline uint32_t spread_fields(uint32_t bits, Encoding encoding) {
+SIMT_CALLEE uint32_t spread_fields(uint32_t bits, Encoding encoding) {
   const uint32_t magnitude = bits & (sign_bit(encoding) - 1);
   return (bits != magnitude ? 1u << 31 : 0) |
          (magnitude >= infinity_bits(encoding) ? kNotFinite << kFractionBits : 0) |
@@ -33,17 +34,17 @@ __simt_callee__ inline uint32_t spread_fields(uint32_t bits, Encoding encoding) 
 }
 
 // The exponent field, or 1 for a subnormal, which has the same ulp as exponent 1.
-__simt_callee__ inline uint32_t scale_of(uint32_t weight) {
+SIMT_CALLEE uint32_t scale_of(uint32_t weight) {
   const uint32_t field = weight << 1 >> (kFractionBits + 1);
   return field == 0 ? 1 : field;
 }
 
 // Shifts right, rounding to nearest with ties upwards.
-__simt_callee__ inline int64_t scale_down(int64_t value, uint32_t shift) {
+SIMT_CALLEE int64_t scale_down(int64_t value, uint32_t shift) {
   return ((2 * value >> (shift < 63 ? shift : 63)) + 1) >> 1;
 }
 
-__simt_callee__ inline uint64_t to_fixed(uint32_t weight, uint32_t scale, int32_t precision) {
+SIMT_CALLEE uint64_t to_fixed(uint32_t weight, uint32_t scale, int32_t precision) {
   const bool negative = static_cast<int32_t>(weight) < 0;
   const uint32_t magnitude = weight << 1 >> 1;
   if (scale == kNotFinite) {
@@ -62,8 +63,7 @@ __simt_callee__ inline uint64_t to_fixed(uint32_t weight, uint32_t scale, int32_
 }
 
 // Adds the sum of a part, at the larger of the two scales.
-__simt_callee__ inline void add_fixed(uint64_t& sum, uint32_t& scale, uint64_t part,
-                                      uint32_t part_scale) {
+SIMT_CALLEE void add_fixed(uint64_t& sum, uint32_t& scale, uint64_t part, uint32_t part_scale) {
   if (part_scale > scale) {
     sum = part_scale == kNotFinite ? 0 : scale_down(sum, part_scale - scale);
     scale = part_scale;
@@ -74,15 +74,15 @@ __simt_callee__ inline void add_fixed(uint64_t& sum, uint32_t& scale, uint64_t p
 }
 
 // Rounds to nearest, ties to even.
-__simt_callee__ inline uint64_t shift_right_rounding(uint64_t value, int32_t shift) {
+SIMT_CALLEE uint64_t shift_right_rounding(uint64_t value, int32_t shift) {
   if (shift <= 0) return value << -shift;
   if (shift > 62) return 0;
   return (value + (uint64_t{1} << (shift - 1)) - 1 + ((value >> shift) & 1)) >> shift;
 }
 
 // The bits of the float nearest to `sum`.
-__simt_callee__ inline uint32_t from_fixed(uint64_t sum, uint32_t scale, Encoding encoding,
-                                           int32_t precision) {
+SIMT_CALLEE uint32_t from_fixed(uint64_t sum, uint32_t scale, Encoding encoding,
+                                int32_t precision) {
   if (sum == 0) return 0;
   const int32_t fraction_bits = encoding >> kFractionBitsShift;
   const uint32_t infinity = infinity_bits(encoding);

@@ -15,7 +15,7 @@ using Shorts = Reg::RegTensor<uint16_t>;
 // The loaders below narrow ids by halves. An id that is negative or too large saturates.
 
 template <typename Id>
-__simd_callee__ inline void load_words(Words& to, __ubuf__ Id* ids, Reg::MaskReg& all) {
+SIMD_CALLEE void load_words(Words& to, __ubuf__ Id* ids, Reg::MaskReg& all) {
   if constexpr (sizeof(Id) == 4) {
     Reg::LoadAlign(to, ids);
   } else {
@@ -32,7 +32,7 @@ __simd_callee__ inline void load_words(Words& to, __ubuf__ Id* ids, Reg::MaskReg
 }
 
 template <typename Id>
-__simd_callee__ inline void load_shorts(Shorts& to, __ubuf__ Id* ids, Reg::MaskReg& all) {
+SIMD_CALLEE void load_shorts(Shorts& to, __ubuf__ Id* ids, Reg::MaskReg& all) {
   if constexpr (sizeof(Id) == 2) {
     Reg::LoadAlign(to, ids);
   } else {
@@ -45,8 +45,8 @@ __simd_callee__ inline void load_shorts(Shorts& to, __ubuf__ Id* ids, Reg::MaskR
 }
 
 template <typename Id>
-__simd_callee__ inline void load_bytes(Bytes& low, Bytes& high, __ubuf__ Id* ids, uint8_t sign,
-                                       uint8_t largest, Reg::MaskReg& all) {
+SIMD_CALLEE void load_bytes(Bytes& low, Bytes& high, __ubuf__ Id* ids, uint8_t sign,
+                            uint8_t largest, Reg::MaskReg& all) {
   if constexpr (sizeof(Id) == 1) {
     Reg::LoadAlign(low, ids);
     Reg::Duplicate(high, sign);
@@ -61,8 +61,7 @@ __simd_callee__ inline void load_bytes(Bytes& low, Bytes& high, __ubuf__ Id* ids
 }
 
 template <Reg::HighLowPart Part>
-__simd_callee__ inline void add_counts(__ubuf__ uint32_t* table, Shorts& counts,
-                                       Reg::MaskReg& all) {
+SIMD_CALLEE void add_counts(__ubuf__ uint32_t* table, Shorts& counts, Reg::MaskReg& all) {
   Words sums, wide;
   Reg::UnPack<uint32_t, uint16_t, Part>(wide, counts);
   Reg::LoadAlign(sums, table);

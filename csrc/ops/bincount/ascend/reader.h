@@ -15,7 +15,7 @@ template <Sum S>
 using Word = typename AscendC::Std::conditional<S == kSum64, uint64_t, uint32_t>::type;
 
 // Sign-extended, so that a negative id lies past every bin.
-__simt_callee__ inline uint64_t load(__ubuf__ uint8_t* array, uint32_t i, Encoding encoding) {
+SIMT_CALLEE uint64_t load(__ubuf__ uint8_t* array, uint32_t i, Encoding encoding) {
   const uint32_t bytes = encoding & kBytesMask;
   if (bytes == 8) return ((__ubuf__ uint64_t*)array)[i];
   if ((encoding & kBool) != 0) return array[i] != 0;

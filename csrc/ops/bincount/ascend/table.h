@@ -14,15 +14,15 @@ constexpr Pass kFindScales = 0;
 constexpr Pass kAdd = 1;
 
 // Adds 64 bits with two 32-bit atomics. The thread whose add overflows the low word carries the 1.
-__simt_callee__ inline void add_wide(__ubuf__ uint32_t* low, uint32_t pitch, uint64_t value) {
+SIMT_CALLEE void add_wide(__ubuf__ uint32_t* low, uint32_t pitch, uint64_t value) {
   const uint32_t before = asc_atomic_add(low, static_cast<uint32_t>(value));
   const uint32_t high = static_cast<uint32_t>((value + before) >> 32);
   if (high != 0) asc_atomic_add(low + pitch, high);
 }
 
 template <Sum S, Pass P>
-__simt_callee__ inline void update(__ubuf__ uint32_t* table, uint32_t pitch, uint32_t slot,
-                                   Word<S> weight, int32_t precision) {
+SIMT_CALLEE void update(__ubuf__ uint32_t* table, uint32_t pitch, uint32_t slot, Word<S> weight,
+                        int32_t precision) {
   if constexpr (P == kFindScales) {
     asc_atomic_max(table + 2 * pitch + slot, scale_of(weight));
   } else if constexpr (S == kSumFloat) {

@@ -19,7 +19,7 @@ __aicore__ inline uint16_t registers_for(uint32_t codes) {
 }
 
 // Lane i becomes i * stride.
-__simd_callee__ inline void strided_offsets(Words& offsets, uint32_t stride, Reg::MaskReg& all) {
+SIMD_CALLEE void strided_offsets(Words& offsets, uint32_t stride, Reg::MaskReg& all) {
   Reg::Arange((Reg::RegTensor<int32_t>&)offsets, 0);
   Reg::Muls(offsets, offsets, stride, all);
 }

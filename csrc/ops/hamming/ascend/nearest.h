@@ -80,23 +80,23 @@ __simd_vf__ inline void pick(__ubuf__ uint32_t* nearest, uint32_t nearest_pitch,
 }
 
 __simt_vf__ __launch_bounds__(kThreads) inline void write_runs(
-    __gm__ uint64_t* runs, __gm__ int32_t* distances, __gm__ int64_t* indices, uint64_t first_place,
-    uint64_t pitch, __ubuf__ uint32_t* nearest, uint32_t nearest_pitch, uint32_t rows, uint32_t run,
+    __gm__ uint64_t* to, __gm__ int32_t* distances, uint64_t first_place, uint64_t pitch,
+    __ubuf__ uint32_t* nearest, uint32_t nearest_pitch, uint32_t rows, uint32_t run,
     uint64_t first_index, uint32_t index_bits) {
   for (uint32_t i = threadIdx.x; i < rows * run; i += kThreads) {
     const uint32_t row = i / run, rank = i % run, key = nearest[row * nearest_pitch + rank];
     const uint64_t distance = key >> index_bits;
     const uint64_t index = first_index + (key & ((1u << index_bits) - 1)) - 1;
-    write_key(runs, distances, indices, first_place + row * pitch + rank,
+    write_key(to, distances, pitch == run, first_place + row * pitch + rank,
               key == 0 || key == UINT32_MAX ? kNoKey : distance << (32 + index_bits) | index,
               32 + index_bits);
   }
 }
 
-// `runs` is null if each query has only one run, which then is the result. `mask` may be null too.
-__global__ __vector__ void nearest_kernel(GM_ADDR runs, GM_ADDR distances, GM_ADDR indices,
-                                          GM_ADDR queries, GM_ADDR database, GM_ADDR mask,
-                                          Tiling tiling, Search search) {
+// If each query has only one run, that is the result, and `to` receives its indices.
+__global__ __vector__ void nearest_kernel(GM_ADDR to, GM_ADDR distances, GM_ADDR queries,
+                                          GM_ADDR database, GM_ADDR mask, Tiling tiling,
+                                          Search search) {
   AscendC::TPipe pipe;
   Measurer measurer(pipe, queries, database, tiling);
   const uint16_t kept = registers_for(search.run);
@@ -104,7 +104,7 @@ __global__ __vector__ void nearest_kernel(GM_ADDR runs, GM_ADDR distances, GM_AD
   const uint32_t nearest_pitch = kLeadingZeros + kept * kCodesPerRegister;
   const bool shares_mask = search.mask_pitch == 0;
   ascend::InputQueue<uint8_t> flags;
-  if (mask != nullptr) flags.init(pipe, (shares_mask ? 1 : tiling.block) * tiling.tile);
+  if (search.has_mask) flags.init(pipe, (shares_mask ? 1 : tiling.block) * tiling.tile);
   const auto candidates = ascend::allocate<uint32_t>(pipe, tiling.block * pitch);
   const auto zeros =
       ascend::allocate<uint32_t>(pipe, tiling.block * nearest_pitch + kCodesPerRegister);
@@ -124,7 +124,7 @@ __global__ __vector__ void nearest_kernel(GM_ADDR runs, GM_ADDR distances, GM_AD
       const uint16_t steps = registers_for(count);
       measurer.measure(fresh, pitch, {query, rows}, {begin + done, count});
       const int32_t first_number = done + 1;
-      if (mask == nullptr) {
+      if (!search.has_mask) {
         asc_vf_call<make_keys<false>>(fresh, pitch, (__ubuf__ uint8_t*)fresh, 0u, rows, steps,
                                       count, limit, first_number, index_bits);
       } else {
@@ -141,11 +141,10 @@ __global__ __vector__ void nearest_kernel(GM_ADDR runs, GM_ADDR distances, GM_AD
                         rows, static_cast<uint16_t>(kept + steps - skipped),
                         static_cast<uint16_t>(search.run));
     }
-    asc_vf_call<write_runs>(dim3(kThreads), (__gm__ uint64_t*)runs, (__gm__ int32_t*)distances,
-                            (__gm__ int64_t*)indices, (query * search.runs + part) * search.run,
-                            uint64_t{search.runs} * search.run, nearest, nearest_pitch,
-                            uint32_t{rows}, search.run, search.first_index + begin,
-                            search.index_bits);
+    asc_vf_call<write_runs>(
+        dim3(kThreads), (__gm__ uint64_t*)to, (__gm__ int32_t*)distances,
+        (query * search.runs + part) * search.run, uint64_t{search.runs} * search.run, nearest,
+        nearest_pitch, uint32_t{rows}, search.run, search.first_index + begin, search.index_bits);
   }
 }
 

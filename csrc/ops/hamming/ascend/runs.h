@@ -1,6 +1,7 @@
 // Merges sorted runs of keys in GM. A key is `distance << index_bits | index`, so keys never tie.
 #pragma once
 
+#include "ascend/callees.h"
 #include "ascend/tiling.h"
 #include "kernel_operator.h"
 #include "simt_api/common_functions.h"
@@ -21,17 +22,14 @@ struct CoreRange {
   uint32_t begin, end;
 };
 
-// Writes a key to `runs`, or if that is null, splits it into a distance and an index of the result.
-__simt_callee__ inline void write_key(__gm__ uint64_t* runs, __gm__ int32_t* distances,
-                                      __gm__ int64_t* indices, uint64_t place, uint64_t key,
-                                      uint32_t index_bits) {
-  if (runs != nullptr) {
-    runs[place] = key;
-  } else {
+// Writes a key to `to`. A key of the result is split into a distance, and an index that goes to
+// `to`.
+SIMT_CALLEE void write_key(__gm__ uint64_t* to, __gm__ int32_t* distances, bool is_result,
+                           uint64_t place, uint64_t key, uint32_t index_bits) {
+  if (is_result)
     distances[place] = key == kNoKey ? INT32_MAX : static_cast<int32_t>(key >> index_bits);
-    indices[place] =
-        key == kNoKey ? -1 : static_cast<int64_t>(key & ((uint64_t{1} << index_bits) - 1));
-  }
+  // As an index, kNoKey is -1.
+  to[place] = is_result && key != kNoKey ? key & ((uint64_t{1} << index_bits) - 1) : key;
 }
 
 // Each query has `runs` runs of `length` keys. Every `fan_in` merge into one of `kept` keys.
@@ -41,9 +39,9 @@ struct Merge {
 
 // A key's output position is its rank, found by a binary search of each other run in its group.
 __simt_vf__ __launch_bounds__(kThreads) inline void merge_by_rank(
-    __gm__ uint64_t* to, __gm__ int32_t* distances, __gm__ int64_t* indices, __gm__ uint64_t* from,
-    uint32_t index_bits, uint32_t runs, uint32_t length, uint32_t fan_in, uint32_t groups,
-    uint32_t kept, uint32_t begin, uint32_t end) {
+    __gm__ uint64_t* to, __gm__ int32_t* distances, __gm__ uint64_t* from, uint32_t index_bits,
+    uint32_t runs, uint32_t length, uint32_t fan_in, uint32_t groups, uint32_t kept, uint32_t begin,
+    uint32_t end) {
   for (uint32_t i = begin + threadIdx.x; i < end; i += kThreads) {
     const uint32_t group = i / (fan_in * length), within = i % (fan_in * length),
                    own = within / length;
@@ -66,19 +64,17 @@ __simt_vf__ __launch_bounds__(kThreads) inline void merge_by_rank(
       }
       place += low;
     }
-    if (place < kept) write_key(to, distances, indices, group * kept + place, key, index_bits);
+    if (place < kept) write_key(to, distances, groups == 1, group * kept + place, key, index_bits);
   }
 }
 
-__global__ __vector__ void merge_kernel(GM_ADDR to, GM_ADDR distances, GM_ADDR indices,
-                                        GM_ADDR from, uint32_t index_bits, uint32_t keys,
-                                        Merge merge) {
+__global__ __vector__ void merge_kernel(GM_ADDR to, GM_ADDR distances, GM_ADDR from,
+                                        uint32_t index_bits, uint32_t keys, Merge merge) {
   AscendC::TPipe pipe;  // Resets the core's state.
   const CoreRange range(keys);
   asc_vf_call<merge_by_rank>(dim3(kThreads), (__gm__ uint64_t*)to, (__gm__ int32_t*)distances,
-                             (__gm__ int64_t*)indices, (__gm__ uint64_t*)from, index_bits,
-                             merge.runs, merge.length, merge.fan_in, merge.groups, merge.kept,
-                             range.begin, range.end);
+                             (__gm__ uint64_t*)from, index_bits, merge.runs, merge.length,
+                             merge.fan_in, merge.groups, merge.kept, range.begin, range.end);
 }
 
 // Turns each query's `k` results back into keys, padded to `width`. Queries are `pitch` keys apart.

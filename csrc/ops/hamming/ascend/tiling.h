@@ -35,6 +35,7 @@ struct Search {
   uint32_t index_bits;  // A key in UB is distance << index_bits | index. In GM, shift 32 more.
   uint32_t max_distance;
   uint64_t mask_pitch;  // 0 if the queries share one mask.
+  bool has_mask;
 };
 
 inline Tiling make_tiling(uint64_t rows, uint64_t lanes, uint32_t bytes) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "ascend/registers.h"
+#include "ascend/wrapper.h"
+#include "include/ops/pack_bits/aclnn.h"
 
 namespace torch_ascend_ops::pack_bits {
 
@@ -9,9 +11,13 @@ namespace Reg = AscendC::Reg;
 using ascend::Bytes;
 using ascend::kRegisterBytes;
 
+inline bool is_big_order(aclnnBitOrder order) {
+  ascend::require(order == ACLNN_BIT_ORDER_BIG || order == ACLNN_BIT_ORDER_LITTLE);
+  return order == ACLNN_BIT_ORDER_BIG;
+}
+
 // Exchanges each field of `bits` bits with its neighbour.
-__simd_callee__ inline void swap_fields(Bytes& bytes, int16_t bits, uint8_t low_fields,
-                                        Reg::MaskReg& all) {
+SIMD_CALLEE void swap_fields(Bytes& bytes, int16_t bits, uint8_t low_fields, Reg::MaskReg& all) {
   Bytes high;
   ascend::split_fields(bytes, high, bits, low_fields, all);
   Reg::ShiftLefts(bytes, bytes, bits, all);

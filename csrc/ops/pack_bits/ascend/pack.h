@@ -11,8 +11,8 @@ using ascend::kThreads;
 // Compares `Registers` registers of input; `count` elements are left in the row. Bools are compared
 // as bytes, and other types as float32.
 template <int Registers, typename T>
-__simd_callee__ inline void compare_registers(Reg::MaskReg& bits, __ubuf__ T* input,
-                                              float threshold, uint32_t& count) {
+SIMD_CALLEE void compare_registers(Reg::MaskReg& bits, __ubuf__ T* input, float threshold,
+                                   uint32_t& count) {
   if constexpr (sizeof(T) == 1) {
     Reg::MaskReg present = Reg::UpdateMask<uint8_t>(count);
     Bytes bools;

@@ -10,8 +10,8 @@ using ascend::kRegisterBytes;
 
 // The popcounts of 256 words of Width bytes, one byte each.
 template <int Width>
-__simd_callee__ inline void count_words(Bytes& counts, __ubuf__ uint8_t* words, Bytes& table,
-                                        Reg::MaskReg& all) {
+SIMD_CALLEE void count_words(Bytes& counts, __ubuf__ uint8_t* words, Bytes& table,
+                             Reg::MaskReg& all) {
   Bytes first, second;
   if constexpr (Width == 1) {
     Reg::LoadAlign(first, words);

@@ -1,8 +1,7 @@
 #include "include/ops/hamming/aclnn.h"
 
 #include "ascend/launch.h"
-#include "ascend/wrapper.h"
-#include "ops/hamming/ascend/kernel.h"
+#include "ops/hamming/ascend/codes.h"
 #include "ops/hamming/ascend/nearest.h"
 
 using namespace torch_ascend_ops::ascend;
@@ -10,58 +9,11 @@ using namespace torch_ascend_ops::hamming;
 
 namespace {
 
-struct Codes {
-  Codes(const aclTensor* first, const aclTensor* second)
-      : a(read_tensor(first, kIntegerDtypes)), b(read_tensor(second, {a.dtype})) {
-    require(a.shape.size() == 2 && b.shape.size() == 2);
-    const uint64_t columns = a.shape[1];
-    require(b.shape[1] == a.shape[1] && columns <= INT32_MAX / 8 / a.element_size);
-    bytes = columns * a.element_size;
-  }
-
-  // Reads and checks an output matrix, which has a row for each code of `a`.
-  Tensor read_result(const aclTensor* descriptor, aclDataType dtype) const {
-    const Tensor out = read_tensor(descriptor, {dtype});
-    require(out.shape.size() == 2 && out.shape[0] == a.shape[0]);
-    require_no_overlap(out, a);
-    require_no_overlap(out, b);
-    return out;
-  }
-
-  Tensor a, b;
-  uint32_t bytes;
-};
-
 // Limits which codes a search may return.
 struct Filter {
   Matrix mask;  // Empty if there is none.
   uint32_t max_distance;
 };
-
-Plan plan_distances(const Chip& chip, const Codes& codes, const Tensor& out) {
-  constexpr uint64_t kLargestBlock = 32;
-  // Few codes in `b` would leave most lanes idle.
-  const bool swaps = out.shape[1] <= int64_t{kLargestBlock} && out.shape[0] > out.shape[1];
-  const Tensor& rows = swaps ? codes.b : codes.a;
-  const Tensor& lanes = swaps ? codes.a : codes.b;
-  Tiling tiling = make_tiling(rows.shape[0], lanes.shape[0], codes.bytes);
-  tiling.block = even_block(tiling.rows, kLargestBlock);
-  fit_tile(tiling, chip, (kBuffers + swaps) * sizeof(int32_t), 0, 0);
-
-  // Shrink the tiles until each core has several, then the blocks if cores are still idle.
-  const uint64_t wanted = kTilesPerCore * chip.cores, blocks = ceil_div(tiling.rows, tiling.block);
-  tiling.tile = std::min<uint64_t>(
-      tiling.tile, round_up(ceil_div(tiling.lanes, ceil_div(wanted, blocks)), kCodesPerRegister));
-  const uint64_t tiles = ceil_div(tiling.lanes, tiling.tile);
-  if (!swaps && blocks * tiles < chip.cores)
-    tiling.block = std::min<uint64_t>(tiling.block, ceil_div(tiling.rows, chip.cores / tiles));
-
-  const uint32_t cores = balanced_cores(chip, ceil_div(tiling.rows, tiling.block) * tiles);
-  const uint32_t ub_bytes = chip.simt_ub_bytes();
-  return {0, [=, to = out.data, a = rows.data, b = lanes.data](uint8_t*, aclrtStream stream) {
-            ASCEND_LAUNCH(distance_kernel, cores, ub_bytes, stream, to, a, b, tiling, swaps);
-          }};
-}
 
 // Splits the database into parts, and sets the block and tile sizes of `tiling` to match.
 Search make_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_index,
@@ -75,6 +27,7 @@ Search make_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_
   search.first_index = first_index;
   search.max_distance = filter.max_distance;
   search.mask_pitch = filter.mask.pitch;
+  search.has_mask = filter.mask.count > 0;
   search.index_bits = __builtin_clz(8 * tiling.bytes | 8);
   search.run = std::min(k, kLongestRun);
   const uint64_t row_words = 2 * round_up(search.run, kCodesPerRegister) + kLeadingZeros;
@@ -82,7 +35,7 @@ Search make_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_
   // buffer.
   const Chip rest{chip.cores, chip.ub_bytes - kRegisterBytes};
   tiling.block = even_block(tiling.rows, search.run <= 64 && tiling.chunk <= 64 ? 64 : 24);
-  const uint64_t mask_bytes = filter.mask.count > 0 ? kBuffers : 0;
+  const uint64_t mask_bytes = search.has_mask ? kBuffers : 0;
   fit_tile(tiling, rest, sizeof(uint32_t) + (search.mask_pitch > 0 ? mask_bytes : 0),
            row_words * sizeof(uint32_t), mask_bytes);
 
@@ -140,8 +93,9 @@ Plan plan_nearest(const Chip& chip, const Codes& codes, const Filter& filter, ui
   };
   return {
       (keys[0] + keys[1]) * sizeof(uint64_t), [=](uint8_t* scratch, aclrtStream stream) {
+        // The last launch writes the result, whose indices take the place of keys.
         const auto array = [&](size_t i) {
-          return i == merges.size() ? nullptr : scratch + i % 2 * keys[0] * sizeof(uint64_t);
+          return i == merges.size() ? indices.data : scratch + i % 2 * keys[0] * sizeof(uint64_t);
         };
         if (search.runs > search.parts) {
           const uint32_t pitch = search.runs * search.run, fresh = search.parts * search.run;
@@ -151,29 +105,17 @@ Plan plan_nearest(const Chip& chip, const Codes& codes, const Filter& filter, ui
                         static_cast<uint32_t>(first_index > 0 ? k : 0), pitch - fresh, pitch);
         }
         ASCEND_LAUNCH(nearest_kernel, cores, ub_bytes, stream, array(0), distances.data,
-                      indices.data, codes.a.data, codes.b.data, filter.mask.data, tiling, search);
+                      codes.a.data, codes.b.data, search.has_mask ? filter.mask.data : codes.b.data,
+                      tiling, search);
         for (size_t i = 0; i < merges.size(); ++i) {
           const uint32_t count = queries * merges[i].groups * merges[i].fan_in * merges[i].length;
           ASCEND_LAUNCH(merge_kernel, cores_for_keys(count), 0, stream, array(i + 1),
-                        distances.data, indices.data, array(i), index_bits, count, merges[i]);
+                        distances.data, array(i), index_bits, count, merges[i]);
         }
       }};
 }
 
 }  // namespace
-
-aclnnStatus aclnnHammingDistanceCustomGetWorkspaceSize(const aclTensor* a, const aclTensor* b,
-                                                       aclTensor* out, uint64_t* workspaceSize,
-                                                       aclOpExecutor** executor) {
-  return prepare(workspaceSize, executor, [&](const Chip& chip) {
-    const Codes codes(a, b);
-    const Tensor distances = codes.read_result(out, ACL_INT32);
-    require(distances.shape[1] == codes.b.shape[0]);
-    return distances.count == 0 ? Plan{} : plan_distances(chip, codes, distances);
-  });
-}
-
-DEFINE_PHASE_TWO(HammingDistance)
 
 aclnnStatus aclnnHammingTopkCustomGetWorkspaceSize(const aclTensor* queries,
                                                    const aclTensor* database, const aclTensor* mask,

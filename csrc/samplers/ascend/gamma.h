@@ -1,7 +1,7 @@
 // Samples of the gamma distribution, by the method of Marsaglia and Tsang, ACM TOMS 26 (2000).
 #pragma once
 
-#include "samplers/philox.h"
+#include "samplers/ascend/philox.h"
 
 namespace torch_ascend_ops::samplers {
 

@@ -1,70 +1,51 @@
-// The aclnn functions of every special function and its gradient.
-#include "include/special/aclnn.h"
+// The aclnn functions of one special function and its gradient. Its generated source includes
+// register_formula.h or simt_formula.h, which define plan_formula.
+#pragma once
 
-#include "special/ascend/aclnn_simt.h"
-#include "special/ascend/register_kernel.h"
+#include "ascend/wrapper.h"
+#include "include/special/aclnn.h"
+#include "special/traits.h"
 
 namespace torch_ascend_ops::special::device {
-namespace {
-
-using namespace ascend;
 
 template <typename F, int Wrt>
-Plan plan_formula(const Chip& chip, int32_t n, const Tensor& out,
-                  const std::vector<Tensor>& inputs) {
-  if (out.dtype == ACL_FLOAT16) return plan_map<Map<F, Wrt, half>>(chip, out, inputs, n);
-  if (out.dtype == ACL_BF16) return plan_map<Map<F, Wrt, bfloat16_t>>(chip, out, inputs, n);
-  return plan_map<Map<F, Wrt, float>>(chip, out, inputs, n);
-}
+ascend::Plan plan_formula(const ascend::Chip& chip, const ascend::Tensor& out,
+                          const std::vector<ascend::Tensor>& inputs, int32_t n);
 
 // `grad` is empty for the value.
 template <typename F>
 aclnnStatus prepare_formula(std::vector<const aclTensor*> grad, int64_t n,
                             std::initializer_list<const aclTensor*> x, int64_t by, aclTensor* out,
                             uint64_t* workspace_size, aclOpExecutor** executor) {
+  using namespace ascend;
   return prepare(workspace_size, executor, [&](const Chip& chip) {
     require(0 <= n && n <= kLargestInt && 0 <= by && by < Traits<F>::kTensors);
     const Tensor result = read_tensor(out, kRealDtypes);
     std::vector<Tensor> inputs;
     for (const aclTensor* input : grad) inputs.push_back(read_tensor(input, {result.dtype}));
     for (const aclTensor* input : x) inputs.push_back(read_tensor(input, {result.dtype}));
-    const int64_t wrt = grad.empty() ? kValue : by;
-    if constexpr (F::kUseSimt) {
-      return plan_on_threads<F>(chip, wrt, n, result, inputs);
-    } else {
-      return with_wrt<F>(wrt, [&](auto number) {
-        return plan_formula<F, decltype(number)::value>(chip, n, result, inputs);
-      });
-    }
+    return with_wrt<F>(grad.empty() ? kValue : by, [&](auto wrt) {
+      return plan_formula<F, decltype(wrt)::value>(chip, result, inputs, n);
+    });
   });
 }
 
-}  // namespace
 }  // namespace torch_ascend_ops::special::device
 
 // For each signature: the `n` and `x` of prepare_formula, then the `by` of its backward function.
-#define OPERANDS_ONE \
-  0, {               \
-    input            \
-  }
-#define OPERANDS_TWO \
-  0, {               \
-    a, b             \
-  }
-#define OPERANDS_THREE \
-  0, {                 \
-    a, b, c            \
-  }
-#define OPERANDS_INT_AND_ONE \
-  n, {                       \
-    input                    \
-  }
+// clang-format off
+#define OPERANDS_ONE 0, {input}
+#define OPERANDS_TWO 0, {a, b}
+#define OPERANDS_THREE 0, {a, b, c}
+#define OPERANDS_INT_AND_ONE n, {input}
+// clang-format on
 #define BY_ONE 0
 #define BY_TWO by
 #define BY_THREE by
 #define BY_INT_AND_ONE 0
 
-#define ENTRY(name, F, kind, ...)                                                               \
+#define DEFINE_SPECIAL_FUNCTION(F, kind)                                                        \
+  using namespace torch_ascend_ops::special;                                                    \
   aclnnStatus aclnn##F##CustomGetWorkspaceSize(ACLNN_INPUTS_##kind, aclTensor* out,             \
                                                uint64_t* size, aclOpExecutor** executor) {      \
     return device::prepare_formula<F>({}, OPERANDS_##kind, 0, out, size, executor);             \
@@ -76,6 +57,3 @@ aclnnStatus prepare_formula(std::vector<const aclTensor*> grad, int64_t n,
   }                                                                                             \
   DEFINE_PHASE_TWO(F)                                                                           \
   DEFINE_PHASE_TWO(F##Backward)
-
-using namespace torch_ascend_ops::special;
-SPECIAL_FUNCTIONS(ENTRY)

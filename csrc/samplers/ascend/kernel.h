@@ -6,8 +6,8 @@
 #pragma once
 
 #include "ascend/registers.h"
-#include "samplers/counts.h"
-#include "samplers/gamma.h"
+#include "samplers/ascend/counts.h"
+#include "samplers/ascend/gamma.h"
 
 namespace torch_ascend_ops::samplers {
 

@@ -3,7 +3,7 @@
 // Journal of Statistical Computation and Simulation 46 (1993) for binomial.
 #pragma once
 
-#include "samplers/philox.h"
+#include "samplers/ascend/philox.h"
 #include "special/math/stirling.h"
 
 namespace torch_ascend_ops::samplers {
