@@ -2,10 +2,11 @@
 
 import argparse
 import sys
-
-import torch
+from functools import partial
 
 from ._diagnostics import report, why_no_ascend950
+from ._loader import build
+from ._selftest.cases import checks_of
 from ._selftest.runner import selftest
 
 
@@ -15,14 +16,22 @@ def _main() -> None:
         description="Print versions, the instruction set, threads and the state of the NPU.",
     )
     parser.add_argument(
-        "--selftest", action="store_true", help="compare each NPU kernel with the CPU's"
+        "--selftest",
+        nargs="*",
+        metavar="NAME",
+        help="compare the NPU kernels of these operators, or of all, with the CPU's",
     )
-    args = parser.parse_args()
+    names = parser.parse_args().selftest
+    try:
+        build.check_names(names or [], "--selftest")
+    except ValueError as error:
+        parser.error(str(error))
     print(report(), flush=True)
-    if args.selftest:
+    if names is not None:
         if why_no_ascend950():
             sys.exit("The self-test needs an Ascend950.")
-        sys.exit(0 if selftest(torch.device("npu")) else 1)
+        wanted = {name: partial(checks_of, name) for name in names or build.kernels}
+        sys.exit(0 if selftest(wanted) else 1)
 
 
 if __name__ == "__main__":

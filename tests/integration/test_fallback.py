@@ -71,3 +71,15 @@ def test_each_operator_warns_once():
     output = run_python("-c", program)
     for name in "ndtri", "bincount":
         assert output.count(f"caught {name}: there is no kernel for lazy tensors") == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "disabled"),
+    [
+        (["-c", "import torch_ascend_ops"], "ndtri,nope"),
+        (["-m", "torch_ascend_ops", "--selftest", "nope"], ""),
+    ],
+)
+def test_an_unknown_kernel_is_an_error_that_lists_the_names(arguments, disabled):
+    output = run_python(*arguments, succeeds=False, TORCH_ASCEND_OPS_DISABLE=disabled)
+    assert "there is no operator 'nope'. The names are add_n, apply_bitmask, " in output

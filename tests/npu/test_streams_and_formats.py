@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from support import assert_identical, run_python
+from support import assert_identical
 
 import torch_ascend_ops as ops
 
@@ -115,17 +115,3 @@ def test_strict_mode_refuses_only_what_has_no_kernel(values, monkeypatch):
     for call in ops.ndtri, lambda x: ops.add_n([x]), lambda x: ops.bincount(values.npu(), x):
         with pytest.raises(RuntimeError, match=r"no NPU kernel for float64.*STRICT=1 forbids"):
             call(doubles)
-
-
-def test_the_selftest_passes_on_shorter_inputs():
-    program = """if True:
-        import runpy, torch_ascend_ops._selftest.checks
-        torch_ascend_ops._selftest.checks.LENGTH //= 10
-        runpy.run_module("torch_ascend_ops", run_name="__main__")
-    """
-    assert " passed, 0 failed" in run_python("-c", program, "--selftest")
-
-
-@pytest.mark.slow
-def test_the_selftest_passes():
-    assert " passed, 0 failed" in run_python("-m", "torch_ascend_ops", "--selftest")

@@ -11,6 +11,7 @@ from torch import Tensor
 import torch_ascend_ops as ops
 
 from .checks import FLOATS, LENGTH, Check, gradient
+from .samplers import sampler_checks
 from .special import SPECIAL, Special
 
 _SIGNED = [torch.int8, torch.int16, torch.int32, torch.int64]
@@ -144,3 +145,7 @@ OPERATORS: dict[str, Operator | Special] = {
     "bincount": Operator(lambda ids, p: ops.bincount(ids, p, size=4), _bincount),
     **SPECIAL,
 }
+
+
+def checks_of(kernel: str) -> Iterator[Check]:
+    return OPERATORS[kernel].checks() if kernel in OPERATORS else sampler_checks(kernel)

@@ -1,48 +1,66 @@
-"""Compare every NPU kernel with the CPU's, for every dtype that it takes."""
+"""Run each operator's checks in a process of its own, so that no failure can reach the others."""
 
-import os
+import multiprocessing
+from collections.abc import Callable, Iterator, Mapping
 
-import torch
-
-from .._accelerate import accelerate_torch
-from .cases import OPERATORS
+from .._loader import disabled, left_out
 from .checks import Check
-from .samplers import sampler_checks
+from .comparison import run_checks
 
-CHECKS = {name: operator.checks for name, operator in OPERATORS.items()} | {
-    "sampler": sampler_checks
-}
+Checks = Callable[[], Iterator[Check]]
 
-
-def _compare(check: Check, device: torch.device) -> None:
-    expected = check.function(*check.inputs)
-    rtol = atol = 0.0
-    if expected.is_floating_point():
-        info = torch.finfo(expected.dtype)
-        rtol = check.ulp * info.eps
-        atol = info.tiny * (1 if check.may_flush else rtol)
-    actual = check.function(*(tensor.to(device) for tensor in check.inputs)).cpu()
-    if expected.is_floating_point():  # The tolerance itself would be rounded to a half type.
-        actual, expected = actual.double(), expected.double()
-        actual = expected.where((actual - expected).abs() <= rtol * check.floor, actual)
-    torch.testing.assert_close(actual, expected, rtol=rtol, atol=atol, equal_nan=True)
+# For one check, which takes well under a second, and the start of the device before it.
+SECONDS = 120
 
 
-def selftest(device: torch.device) -> bool:
-    """Print a line for each check, and return whether all passed."""
-    os.environ["TORCH_ASCEND_OPS_STRICT"] = "1"  # A call that went to the CPU would prove nothing.
-    accelerate_torch()
-    torch.manual_seed(0)
-    results = []
-    for name, checks in CHECKS.items():
-        for check in checks():
-            try:
-                _compare(check, device)
-            except (AssertionError, RuntimeError) as error:
-                print(f"FAILED {name} {check.label}: {error}", flush=True)
-                results.append(False)
+def _verdicts(checks: Checks, seconds: float) -> Iterator[tuple[str, str | None]]:
+    """Yield the label of each check, and why it failed or None."""
+    # The server imports torch once and starts no device, so it can be forked.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["torch_ascend_ops", "torch.testing"])
+    inbox, outbox = context.Pipe(duplex=False)
+    worker = context.Process(target=run_checks, args=(checks, outbox))
+    worker.start()
+    outbox.close()
+    label = "at its start"
+    try:
+        while inbox.poll(seconds):
+            event, text = inbox.recv()
+            if event == "end":
+                return
+            if event == "start":
+                label = text
             else:
-                print(f"ok     {name} {check.label}", flush=True)
-                results.append(True)
-    print(f"{sum(results)} passed, {results.count(False)} failed")
-    return all(results)
+                yield label, text if event == "failed" else None
+        yield label, f"no answer in {seconds:g} seconds"
+    except EOFError:
+        worker.join(seconds)
+        yield label, f"its process ended with status {worker.exitcode}"
+    finally:
+        worker.kill()
+        worker.join(seconds)
+
+
+def selftest(wanted: Mapping[str, Checks], seconds: float = SECONDS) -> bool:
+    """Print a line for each check and then a summary. Return whether none failed."""
+    passed: list[str] = []
+    failed: list[str] = []
+    try:
+        for name, checks in wanted.items():
+            if name in left_out:
+                print(f"skip   {name}: {left_out[name]}", flush=True)
+                continue
+            for label, why in _verdicts(checks, seconds):
+                line = f"ok     {name} {label}" if why is None else f"FAILED {name} {label}: {why}"
+                print(line, flush=True)
+                if why is not None and name not in failed:
+                    failed.append(name)
+            if name not in failed:
+                passed.append(name)
+    finally:  # After Ctrl-C too.
+        not_run = len(wanted) - len(passed) - len(failed)
+        print(f"Operators: {len(passed)} passed, {len(failed)} failed, {not_run} not run")
+        if failed:
+            print("To keep the failed kernels out of use:")
+            print(f"export TORCH_ASCEND_OPS_DISABLE={','.join(sorted([*disabled, *failed]))}")
+    return not failed

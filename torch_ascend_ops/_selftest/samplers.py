@@ -6,14 +6,17 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from .._accelerate import accelerate_torch
 from .checks import FLOATS, LENGTH, Check, gradient
 
 # Each takes a column of parameters, which reach every method that it has.
 _SAMPLERS: dict[str, Callable[[Tensor], Tensor]] = {
-    "gamma": torch._standard_gamma,
-    "Dirichlet": lambda a: torch.distributions.Beta(a, a.flip(1), validate_args=False).rsample(),
-    "Poisson": torch.poisson,
-    "binomial": lambda a: torch.binomial(4 * a, torch.full_like(a, 0.25)),
+    "sample_gamma": torch._standard_gamma,
+    "sample_dirichlet": lambda a: torch.distributions.Beta(
+        a, a.flip(1), validate_args=False
+    ).rsample(),
+    "sample_poisson": torch.poisson,
+    "sample_binomial": lambda a: torch.binomial(4 * a, torch.full_like(a, 0.25)),
 }
 
 
@@ -29,13 +32,12 @@ def _mean_gradient(sample: Callable[[Tensor], Tensor], parameters: Tensor) -> Te
     return gradient(sample, upstream, parameters).mean(0)
 
 
-def sampler_checks() -> Iterator[Check]:
-    parameters = torch.tensor([0.75, 3, 24, 4]).repeat(LENGTH // 4, 1)
+def sampler_checks(name: str) -> Iterator[Check]:
+    accelerate_torch()
+    sample, parameters = _SAMPLERS[name], torch.tensor([0.75, 3, 24, 4]).repeat(LENGTH // 4, 1)
     ulp = 12 / len(parameters) ** 0.5 / torch.finfo().eps  # At least six standard errors.
-    for name, sample in _SAMPLERS.items():
-        for dtype in FLOATS:
-            if (name, dtype) == ("gamma", torch.float16):  # It is refused.
-                continue
-            yield Check(f"{name} {dtype}", partial(_moments, sample), [parameters.to(dtype)], ulp)
-        if name in ("gamma", "Dirichlet"):
-            yield Check(f"gradient {name}", partial(_mean_gradient, sample), [parameters], ulp)
+    for dtype in FLOATS:
+        if (name, dtype) != ("sample_gamma", torch.float16):  # That is refused.
+            yield Check(f"{dtype}", partial(_moments, sample), [parameters.to(dtype)], ulp)
+    if name in ("sample_gamma", "sample_dirichlet"):
+        yield Check("gradient", partial(_mean_gradient, sample), [parameters], ulp)
