@@ -1,10 +1,12 @@
 """Where a call on NPU tensors runs, for each chip and build. Each case needs a new process."""
 
+import os
 import sys
+from pathlib import Path
 
 import pytest
 import torch
-from support import ROOT, run_python
+from support import ROOT, run, run_python
 from support.calls import BY_NAME
 
 from torch_ascend_ops._selftest import runner
@@ -85,6 +87,37 @@ def test_the_stock_add_n_rounds_half_types_once():
     launcher = [ROOT / "tests/sim/run.py", "--soc", "Ascend910B1", "--", sys.executable]
     output = run_python(*launcher, "-c", program, TORCH_ASCEND_OPS_STRICT="1")
     assert output.count("[300.0, 300.0]") == 2
+
+
+@pytest.mark.parametrize("has_custom_package", [False, True])
+def test_the_stock_add_n_is_found_in_the_order_of_torch_npu(tmp_path, has_custom_package):
+    """A custom package comes before libopapi_math.so, and that before libopapi.so, which works."""
+
+    def plant_failing(library, status):
+        library.parent.mkdir(parents=True, exist_ok=True)
+        source = library.with_suffix(".c")
+        phases = "aclnnAddNGetWorkspaceSize", "aclnnAddN"
+        source.write_text("".join(f"int {name}() {{ return {status}; }}" for name in phases))
+        run("gcc", "-shared", "-fPIC", source, "-o", library)
+
+    toolkit, custom = tmp_path / "toolkit", tmp_path / "custom"
+    plant_failing(toolkit / "lib64/libopapi_math.so", 1)
+    if has_custom_package:
+        plant_failing(custom / "op_api/lib/libcust_opapi.so", 2)
+    for folder in Path(os.environ["ASCEND_HOME_PATH"]).iterdir():
+        if folder.name != "lib64":
+            (toolkit / folder.name).symlink_to(folder)
+    output = run_python(
+        *("-c", "import torch, torch_ascend_ops as ops; ops.add_n([torch.ones(2).npu()] * 2)"),
+        succeeds=False,
+        ASCEND_SIM_CHIP="Ascend910B1 2201 48 196352",
+        ASCEND_HOME_PATH=str(toolkit),
+        ASCEND_CUSTOM_OPP_PATH=str(custom),
+        LD_LIBRARY_PATH=f"{toolkit / 'lib64'}:{os.environ['LD_LIBRARY_PATH']}",
+    )
+    assert (
+        f"aclnnAddNGetWorkspaceSize failed with status {2 if has_custom_package else 1}" in output
+    )
 
 
 def test_the_architecture_decides_and_not_the_name():

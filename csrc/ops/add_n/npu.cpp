@@ -1,9 +1,11 @@
-#include <dlfcn.h>
-
 #include "include/ops/add_n/aclnn.h"
 #include "npu/kernel.h"
 #include "ops/add_n/ascend/tiling.h"
 #include "ops/add_n/op.h"
+
+// How torch_npu finds its own aclnn functions: in custom packages, then CANN's libopapi_*.so, then
+// libopapi.so. It is exported, but its header needs all of op-plugin's on the include path.
+void* GetOpApiFuncAddr(const char* name);
 
 namespace torch_ascend_ops::add_n {
 namespace {
@@ -15,12 +17,10 @@ using StockAddN =
 const std::optional<StockAddN>& stock_add_n() {
   static const auto found = []() -> std::optional<StockAddN> {
     if (npu::chip_architecture() != 2201) return std::nullopt;  // Ascend910B and 910_93.
-    void* const library = dlopen("libopapi.so", RTLD_LAZY);
-    if (library == nullptr) return std::nullopt;
-    const StockAddN stock{
-        "aclnnAddN",
-        reinterpret_cast<decltype(StockAddN::prepare)>(dlsym(library, "aclnnAddNGetWorkspaceSize")),
-        reinterpret_cast<npu::Execute>(dlsym(library, "aclnnAddN")), nullptr};
+    const StockAddN stock{"aclnnAddN",
+                          reinterpret_cast<decltype(StockAddN::prepare)>(
+                              GetOpApiFuncAddr("aclnnAddNGetWorkspaceSize")),
+                          reinterpret_cast<npu::Execute>(GetOpApiFuncAddr("aclnnAddN")), nullptr};
     return stock.prepare && stock.execute ? std::optional(stock) : std::nullopt;
   }();
   return found;
