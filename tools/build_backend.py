@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 from setuptools.build_meta import *  # noqa: F403
 
-SUPPORTED_TORCH = ">=2.11,<2.15"
+SUPPORTED_TORCH = ">=2.10,<2.17"
 
 
 def _target_search_path() -> list[str]:
