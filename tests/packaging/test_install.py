@@ -127,9 +127,9 @@ def test_a_failed_npu_build_fails_the_install(source, python):
 def test_an_unsupported_torch_is_refused_and_not_replaced(source, python):
     stand_in = site_packages(python) / "torch"
     stand_in.mkdir()
-    (stand_in / "__init__.py").write_text("__version__ = '2.10.0'")
+    (stand_in / "__init__.py").write_text("__version__ = '2.9.1'")
     output = run(python, "-m", "pip", "install", source, succeeds=False)
-    assert "needs torch>=2.11,<2.15, but 2.10.0 is installed" in output
+    assert "needs torch>=2.10,<2.17, but 2.9.1 is installed" in output
 
 
 @pytest.mark.parametrize(
