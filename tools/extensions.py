@@ -145,6 +145,7 @@ def npu_extensions() -> list[Extension]:
     toolkit = Path(os.environ["ASCEND_HOME_PATH"])
     torch_npu = Path(find_spec("torch_npu").origin).parent
     headers = [toolkit / "include", torch_npu / "include"]
+    headers.insert(1, torch_npu / "include/third_party/acl/inc")  # Where 2.10.0 has CANN's.
     library = Extension(
         ACLNN_LIBRARY,
         ACLNN_SOURCES,
