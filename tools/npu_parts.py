@@ -27,9 +27,9 @@ class NpuParts:
     def __init__(self, plan: Plan) -> None:
         self._torch_npu = Path(find_spec("torch_npu").origin).parent
         # The wheel's acl headers come first: torch_npu's own headers are written against them.
-        headers = [
-            f"-isystem{root / 'include'}" for root in (self._torch_npu, aclnn_library.toolkit())
-        ]
+        wheel = self._torch_npu / "include"
+        folders = wheel, wheel / "third_party/acl/inc", aclnn_library.toolkit() / "include"
+        headers = [f"-isystem{folder}" for folder in folders]
         self._objects = extensions.add_objects(
             plan, MODULE, extensions.NPU_SOURCES, headers, rule="attempt"
         )
@@ -59,7 +59,7 @@ class NpuParts:
         folders = [package, operator_library_folder, *library_paths()]
         folders += [aclnn_library.toolkit() / "lib64", self._torch_npu / "lib"]
         libraries = [extensions.PACKAGE, extensions.OPERATOR_LIBRARY, "torch_npu", "torch_cpu"]
-        libraries += ["c10", "nnopbase", "ascendcl", "dl"]
+        libraries += ["c10", "nnopbase", "ascendcl"]
         module = package / f"{MODULE}{sysconfig.get_config_var('EXT_SUFFIX')}"
         command = [*CXX, "-shared", *USER_FLAGS, *self._objects, "-o", module, "-Wl,-rpath,$ORIGIN"]
         command += [*(f"-L{folder}" for folder in folders), *(f"-l{name}" for name in libraries)]
