@@ -79,6 +79,7 @@ UNITS = {
     "special": sources(
         "special/op", "special/checks", "special/derivatives", "special/npu", "samplers/npu"
     ),
+    "composed": sources("composed/*", "ops/*/composed"),
     "shared": sources("common/*", "npu/*", "cpu/allocation", "cpu/instruction_set"),
     "python": PYTHON_SOURCES,
 }

@@ -4,7 +4,7 @@ import argparse
 import sys
 from functools import partial
 
-from ._diagnostics import report, why_no_ascend950
+from ._diagnostics import has_npu, report
 from ._loader import build
 from ._selftest.cases import checks_of
 from ._selftest.runner import selftest
@@ -13,13 +13,13 @@ from ._selftest.runner import selftest
 def _main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m torch_ascend_ops",
-        description="Print versions, the instruction set, threads and the state of the NPU.",
+        description="Print versions, the state of the NPU, and where each operator runs.",
     )
     parser.add_argument(
         "--selftest",
         nargs="*",
         metavar="NAME",
-        help="compare the NPU kernels of these operators, or of all, with the CPU's",
+        help="compare these operators, or all, on the NPU and on the CPU",
     )
     names = parser.parse_args().selftest
     try:
@@ -28,8 +28,8 @@ def _main() -> None:
         parser.error(str(error))
     print(report(), flush=True)
     if names is not None:
-        if why_no_ascend950():
-            sys.exit("The self-test needs an Ascend950.")
+        if not has_npu():
+            sys.exit("The self-test needs an NPU.")
         wanted = {name: partial(checks_of, name) for name in names or build.kernels}
         sys.exit(0 if selftest(wanted) else 1)
 

@@ -33,6 +33,7 @@ class Definition<Op, Fill> {
   static void define(torch::Library& library, const std::string& parameters,
                      Autograd autograd = torch::CppFunction::makeFallthrough()) {
     define_schema(library, Op::kName, "(", parameters, ") -> ", Op::kReturns);
+    if constexpr (HasComposedForm<Op>) composed_operators().insert(Op::kPublicName);
     library.impl(Op::kName, c10::kCPU, TORCH_FN(on_cpu));
     library.impl(Op::kName, c10::kMeta, TORCH_FN(on_meta));
     library.impl(Op::kName, c10::DispatchKey::Autograd, std::move(autograd));
@@ -45,7 +46,7 @@ class Definition<Op, Fill> {
       const std::string into = Op::into_name();
       define_schema(library, into, "(Tensor(a!) out, ", parameters, ") -> Tensor(a!)");
       library.impl(into.c_str(), c10::kCPU, TORCH_FN(into_on_cpu));
-      library.impl(into.c_str(), kEveryDevice, TORCH_FN(Op::into_by_copy));
+      library.impl(into.c_str(), kEveryDevice, TORCH_FN(into_elsewhere));
       library.impl(into.c_str(), c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
     }
     // A private operator has no `out` overload: the public one that calls it defines that.
@@ -80,8 +81,17 @@ class Definition<Op, Fill> {
   }
 
   static Output elsewhere(Arguments... arguments) {
-    const c10::Device device = first(Op::check(arguments...)).model.device();
-    return Op::call_on_cpu(why_no_kernel(device), device, arguments...);
+    const auto results = Op::check(arguments...);
+    const c10::Device device = first(results).model.device();
+    Op::check_capture(device);
+    return Op::call_without_kernel(why_no_kernel(device), results, arguments...);
+  }
+
+  static const at::Tensor& into_elsewhere(const at::Tensor& out, Arguments... arguments) {
+    if (!HasComposedForm<Op> || !can_compose_on(out.device()))
+      return Op::into_by_copy(out, arguments...);
+    if (!Op::prepare_out(out, arguments...)) return out.copy_(Op::call(arguments...));
+    return Op::fill_without_kernel(out, arguments...);
   }
 
   static const at::Tensor& into_on_cpu(const at::Tensor& out, Arguments... arguments) {

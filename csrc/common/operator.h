@@ -5,15 +5,20 @@
 //   kPublicName   the name that users know it by, if that differs
 //   kHasOut       true if it can write into a given tensor
 //   check(...)    checks the arguments and returns a Result for each output, from metadata alone
+//   compose(out, ...)     its composed form, if it has one: stock operators that fill `out`, which
+//                         is dense and not empty. The tensors are in base formats
+//   composed_limit(...)   why that cannot take a call, other than for a dtype that the device lacks
 #pragma once
 
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/core/DeviceGuard.h>
 
 #include <string>
 
 #include "common/checks.h"
 #include "common/fallback.h"
+#include "common/formats.h"
 #include "common/out.h"
 #include "common/result.h"
 
@@ -27,6 +32,9 @@ inline c10::OperatorHandle find_operator(std::string_view name) {
   return c10::Dispatcher::singleton().findSchemaOrThrow(
       c10::str(space, name.substr(0, dot)).c_str(), overload.c_str());
 }
+
+template <typename Op>
+concept HasComposedForm = requires { &Op::compose; };
 
 using TwoTensors = std::tuple<at::Tensor, at::Tensor>;
 
@@ -52,11 +60,38 @@ struct OperatorReturning {
     return call(arguments...);
   }
 
-  // Check the arguments before this: after the copy to the CPU, mixed devices go unnoticed.
-  static Output call_on_cpu(const std::string& reason, c10::Device device, Arguments... arguments) {
-    announce_cpu_fallback(Op::kPublicName, reason, device);
+  static FallbackReason composed_limit(Arguments...) { return std::nullopt; }
+
+  // Runs a checked call that has no kernel, for `reason`: as the composed form, or else on the CPU.
+  template <typename Results>
+  static Output call_without_kernel(FallbackReason reason, const Results& results,
+                                    Arguments... arguments) {
+    const c10::Device device = first(results).model.device();
     const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
-    return each(call(to_cpu(arguments)...), [&](const at::Tensor& out) { return out.to(device); });
+    if constexpr (HasComposedForm<Op>) {
+      if (can_compose_on(device) && !(reason = why_not_composed(arguments...))) {
+        const c10::DeviceGuard guard(device);
+        Output out = each(results, allocate_in_base_format);
+        fill_by_composing(out, arguments...);
+        return out;
+      }
+    }
+    announce_cpu_fallback(Op::kPublicName, *reason, device);
+    const TensorMap to_cpu = [](const at::Tensor& tensor) { return tensor.cpu(); };
+    return each(call(map_tensors(to_cpu, arguments)...),
+                [&](const at::Tensor& out) { return out.to(device); });
+  }
+
+  // The same for an `out` that prepare_out has accepted.
+  static const at::Tensor& fill_without_kernel(const at::Tensor& out, Arguments... arguments) {
+    if constexpr (HasComposedForm<Op>) {
+      if (has_base_format(out) && !why_not_composed(arguments...)) {
+        const c10::DeviceGuard guard(out.device());
+        fill_by_composing(out, arguments...);
+        return out;
+      }
+    }
+    return out.copy_(call(arguments...));
   }
 
   // Checks the arguments and `out`, and resizes it. Returns whether a kernel can write it directly.
@@ -93,6 +128,20 @@ struct OperatorReturning {
       out.unsafeGetTensorImpl()->bump_version();
     }
     return out;
+  }
+
+ private:
+  static FallbackReason why_not_composed(Arguments... arguments) {
+    for (const at::Tensor* input : Inputs::among(arguments...)) {
+      if (FallbackReason reason = float64_limit(input->device(), input->scalar_type()))
+        return reason;
+    }
+    return Op::composed_limit(arguments...);
+  }
+
+  static void fill_by_composing(const Output& out, Arguments... arguments) {
+    const at::AutoDispatchBelowADInplaceOrView below_autograd;
+    if (first(out).numel() > 0) Op::compose(out, map_tensors(in_base_format, arguments)...);
   }
 };
 

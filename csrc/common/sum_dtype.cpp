@@ -33,4 +33,16 @@ c10::ScalarType sum_dtype_for(const char* op, c10::ScalarType natural, Dtype wan
   return kHalves.contains(natural) && alike != natural ? at::kFloat : natural;
 }
 
+bool sums_in_float64(c10::ScalarType added, c10::ScalarType result) {
+  return result == at::kDouble || (kFloats.contains(result) && c10::elementSize(added) == 8);
+}
+
+FallbackReason float64_sum_limit(c10::Device device, c10::ScalarType added, Dtype result) {
+  if (result && c10::isComplexType(*result)) return float64_limit(device, *result);
+  if (!result || !sums_in_float64(added, *result)) return std::nullopt;
+  const FallbackReason reason = float64_limit(device, at::kDouble);
+  if (!reason || result == at::kDouble) return reason;
+  return c10::str(*reason, ", in which float sums of ", dtype_name(added), " are added");
+}
+
 }  // namespace torch_ascend_ops

@@ -57,6 +57,7 @@ struct Route {
 template <DispatchKey Key>
 auto& routes = *new std::unordered_map<c10::OperatorHandle, Route>();
 std::atomic<bool> is_enabled = false;
+std::set<std::string> served_names;
 
 template <DispatchKey Key>
 void serve(const c10::OperatorHandle& stock, c10::DispatchKeySet keys, Stack* stack) {
@@ -80,6 +81,7 @@ void serve(const c10::OperatorHandle& stock, c10::DispatchKeySet keys, Stack* st
 
 template <DispatchKey Key>
 void add_route(const c10::OperatorHandle& stock, const Served& served, const char* overload = "") {
+  served_names.emplace(served.stock);
   routes<Key>.emplace(stock, Route{served.integers, find_operator(c10::str(served.ours, overload)),
                                    stock.getComputedKernelForDispatchKey(Key)});
 }
@@ -149,10 +151,11 @@ void register_kernels() {
 
 }  // namespace
 
-void accelerate_torch(bool enabled) {
+std::set<std::string> accelerate_torch(bool enabled) {
   static std::once_flag registered;
   if (enabled) std::call_once(registered, register_kernels);
   is_enabled = enabled;
+  return enabled && !chip_fallback_reason() ? served_names : std::set<std::string>();
 }
 
 }  // namespace torch_ascend_ops::npu

@@ -13,8 +13,9 @@
 
 namespace torch_ascend_ops::npu {
 
-// FindFallbackReason(arguments...) returns why the call must run on the CPU, or nullopt. Fill(out,
-// arguments...) queues the kernel on the current device; `out` is dense and in a base format.
+// FindFallbackReason(arguments...) returns why the kernel cannot take the call, or nullopt.
+// Fill(out, arguments...) queues the kernel on the current device; `out` is dense and in a base
+// format.
 template <typename Op, auto FindFallbackReason, auto Fill>
 class Kernel;
 
@@ -41,7 +42,7 @@ class Kernel<Op, FindFallbackReason, Fill> {
     const c10::Device device = first(result).model.device();
     Op::check_capture(device);
     if (const FallbackReason reason = find_fallback_reason(arguments...)) {
-      return Op::call_on_cpu(*reason, device, arguments...);
+      return Op::call_without_kernel(reason, result, arguments...);
     }
     const c10::DeviceGuard guard(device);
     Output out = each(result, allocate_in_base_format);
@@ -50,13 +51,12 @@ class Kernel<Op, FindFallbackReason, Fill> {
   }
 
   static const at::Tensor& run_into(const at::Tensor& out, Arguments... arguments) {
-    if (Op::prepare_out(out, arguments...) && !find_fallback_reason(arguments...) &&
-        has_base_format(out)) {
-      const c10::DeviceGuard guard(out.device());
-      if (out.numel() > 0) Fill(out, arguments...);
-      return out;
-    }
-    return out.copy_(Op::call(arguments...));
+    if (!Op::prepare_out(out, arguments...) || !has_base_format(out))
+      return out.copy_(Op::call(arguments...));
+    if (find_fallback_reason(arguments...)) return Op::fill_without_kernel(out, arguments...);
+    const c10::DeviceGuard guard(out.device());
+    if (out.numel() > 0) Fill(out, arguments...);
+    return out;
   }
 };
 

@@ -46,16 +46,6 @@ FallbackReason dtype_fallback_reason(c10::ScalarType dtype, std::span<const aclD
   return "there is no NPU kernel for " + dtype_name(dtype);
 }
 
-FallbackReason widening_fallback_reason(c10::ScalarType added,
-                                        std::optional<c10::ScalarType> result) {
-  if (result == at::kDouble) return "there is no NPU kernel for float64";
-  // The device sums integers in int64, which these would overflow.
-  if (result && kFloats.contains(*result) && c10::elementSize(added) == 8) {
-    return "there is no NPU kernel for float sums of " + dtype_name(added);
-  }
-  return std::nullopt;
-}
-
 FallbackReason fallback_reason(c10::ScalarType dtype, std::span<const aclDataType> accepted) {
   if (FallbackReason reason = chip_fallback_reason()) return reason;
   return dtype_fallback_reason(dtype, accepted);

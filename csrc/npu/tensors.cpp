@@ -1,7 +1,5 @@
 #include "npu/tensors.h"
 
-#include <torch_npu/csrc/core/npu/NPUFormat.h>
-
 #include "common/bit_rows.h"
 
 namespace torch_ascend_ops::npu {
@@ -16,38 +14,6 @@ aclDataType acl_dtype(c10::ScalarType dtype) {
     if (ours == dtype) return theirs;
   }
   return ACL_DT_UNDEFINED;
-}
-
-bool has_base_format(const at::Tensor& tensor) {
-  const int64_t format = at_npu::native::get_npu_format(tensor);
-  return format == ACL_FORMAT_ND || format == ACL_FORMAT_NCHW || format == ACL_FORMAT_NHWC ||
-         format == ACL_FORMAT_NCDHW;
-}
-
-at::Tensor allocate_in_base_format(const Result& result) {
-  if (has_base_format(result.model)) return result.allocate();
-  return at::empty_symint(result.sizes(), result.model.options().dtype(result.dtype));
-}
-
-at::Tensor in_base_format(const at::Tensor& tensor) {
-  if (has_base_format(tensor)) return tensor;
-  switch (at_npu::native::get_npu_format(tensor)) {
-    case ACL_FORMAT_NC1HWC0:
-    case ACL_FORMAT_FRACTAL_Z:
-      return at_npu::native::npu_format_cast(tensor, ACL_FORMAT_NCHW);
-    case ACL_FORMAT_NDHWC:
-    case ACL_FORMAT_NDC1HWC0:
-    case ACL_FRACTAL_Z_3D:
-      return at_npu::native::npu_format_cast(tensor, ACL_FORMAT_NCDHW);
-    default:
-      return at_npu::native::npu_format_cast(tensor, ACL_FORMAT_ND);
-  }
-}
-
-at::Tensor laid_out_like(const at::Tensor& tensor, const at::Tensor& model) {
-  const at::Tensor plain = in_base_format(tensor);
-  if (have_same_layout(plain, model)) return plain;
-  return at::empty_strided(model.sizes(), model.strides(), plain.options()).copy_(plain);
 }
 
 std::optional<at::Tensor> view_as_matrix(const at::Tensor& tensor) {
@@ -68,16 +34,6 @@ at::Tensor as_matrix(const at::Tensor& tensor) {
   const at::Tensor plain = in_base_format(tensor);
   const std::optional<at::Tensor> view = view_as_matrix(plain);
   return view ? *view : *view_as_matrix(plain.contiguous());
-}
-
-void narrow_into(const at::Tensor& out, const at::Tensor& sums) {
-  if (out.scalar_type() != at::kBFloat16 || sums.is_floating_point()) return void(out.copy_(sums));
-  // The cast from integers to bfloat16 goes through float32, and so rounds twice. Rounding to odd
-  // in the first step makes the second one correct.
-  const at::Tensor nearest = sums.to(at::kFloat), bits = nearest.view(at::kInt);
-  const at::Tensor outwards = sums.sub(nearest.to(at::kLong)).sign().mul(sums.sign());
-  const at::Tensor odd = bits.add(outwards.to(at::kInt).masked_fill(bits.bitwise_and(1).ne(0), 0));
-  out.copy_(odd.view(at::kFloat));
 }
 
 }  // namespace torch_ascend_ops::npu

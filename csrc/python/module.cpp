@@ -1,9 +1,12 @@
 // The Python layer above the library that registers the operators.
 #include <c10/core/DeviceGuard.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 #include <torch/version.h>
 #include <unistd.h>
 
+#include "common/fallback.h"
+#include "common/formats.h"
 #include "common/host.h"
 #include "cpu/instruction_set.h"
 #include "python/direct_call.h"
@@ -14,12 +17,12 @@ namespace {
 // Under torch.ops, TORCH_WARN would go straight to stderr, past Python's filters.
 void warn_in_python(const std::string& message) {
   const pybind11::gil_scoped_acquire gil;
-  if (PyErr_WarnEx(PyExc_UserWarning, message.c_str(), 1) < 0) throw pybind11::error_already_set();
+  pybind11::module_::import("torch_ascend_ops._warnings").attr("warn")(message);
 }
 
 // Goes through Python, because a build without the NPU module does not link torch_npu.
 bool is_capturing(c10::Device device) {
-  if (c10::DeviceTypeName(device.type(), /*lower_case=*/true) != "npu") return false;
+  if (!is_npu(device)) return false;
   const c10::DeviceGuard guard(device);
   const pybind11::gil_scoped_acquire gil;
   return pybind11::module_::import("torch_npu.npu")
@@ -42,6 +45,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   host().is_capturing = is_capturing;
   host().check_interrupt = run_signal_handlers;
   module.attr("torch_version") = TORCH_VERSION;
+  module.attr("composed_operators") = composed_operators();
   module.def("direct_call", make_direct_call);
   module.def("set_npu_problem", [](const std::string& problem) { host().npu_problem = problem; });
   module.def("instruction_set", instruction_set_name);

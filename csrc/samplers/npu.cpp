@@ -19,7 +19,7 @@ std::vector<at::Tensor> broadcast_contiguous(const char* op, at::TensorList give
   for (const at::Tensor& tensor : given) {
     check_same_device(op, {tensor, "an argument"}, {given[0], "the first"});
     check_same_dtype(op, {tensor, "an argument"}, {given[0], "the first"});
-    plain.push_back(npu::in_base_format(tensor));
+    plain.push_back(in_base_format(tensor));
   }
   plain = at::expand_outplace(plain);
   for (at::Tensor& tensor : plain) tensor = tensor.contiguous();

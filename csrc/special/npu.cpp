@@ -13,7 +13,7 @@ template <typename F, bool IsGradient, typename... Arguments, const auto& Aclnn>
 struct Binding<SpecialOp<F, IsGradient, Arguments...>, Aclnn> {
   using Op = SpecialOp<F, IsGradient, Arguments...>;
 
-  static npu::FallbackReason fallback_reason(Arguments... arguments) {
+  static FallbackReason fallback_reason(Arguments... arguments) {
     return npu::fallback_reason(result_dtype(Op::operands(arguments...).tensors),
                                 ascend::kRealDtypes);
   }
@@ -28,7 +28,7 @@ struct Binding<SpecialOp<F, IsGradient, Arguments...>, Aclnn> {
   static int64_t like(const at::Tensor&, int64_t value) { return value; }
   static at::Tensor like(const at::Tensor& out, const at::Tensor& input) {
     if (input.scalar_type() == out.scalar_type() && input.sizes() == out.sizes()) return input;
-    return npu::in_base_format(input).to(out.scalar_type()).expand_as(out);
+    return in_base_format(input).to(out.scalar_type()).expand_as(out);
   }
 
   static void register_in(torch::Library& library) {

@@ -10,6 +10,7 @@ from torch import Tensor
 
 import torch_ascend_ops as ops
 
+from .._diagnostics import why_no_ascend950
 from .checks import FLOATS, LENGTH, Check, gradient
 from .samplers import sampler_checks
 from .special import SPECIAL, Special
@@ -103,7 +104,9 @@ def _add_n() -> Iterator[Check]:
     for dtype in [torch.int32, torch.int64, *FLOATS]:
         for count, length in (3, LENGTH), (150, 5001):
             tensors = [_values(dtype, length) for _ in range(count)]
-            yield Check(f"of {count} {dtype}", lambda *x: ops.add_n(x), tensors)
+            # On other chips CANN's own operator adds float32, in an order of its own.
+            ulp = count if dtype == torch.float32 and why_no_ascend950() else 0
+            yield Check(f"of {count} {dtype}", lambda *x: ops.add_n(x), tensors, ulp)
     for dtype in FLOATS[:2]:
         tensors = [_values(dtype, LENGTH) for _ in range(3)]
         yield Check(f"of {dtype} in float32", lambda *x: ops.add_n(x, dtype=torch.float32), tensors)

@@ -3,6 +3,7 @@
 import multiprocessing
 from collections.abc import Callable, Iterator, Mapping
 
+from .._diagnostics import route_of, why_no_ascend950
 from .._loader import disabled, left_out
 from .checks import Check
 from .comparison import run_checks
@@ -47,8 +48,8 @@ def selftest(wanted: Mapping[str, Checks], seconds: float = SECONDS) -> bool:
     failed: list[str] = []
     try:
         for name, checks in wanted.items():
-            if name in left_out:
-                print(f"skip   {name}: {left_out[name]}", flush=True)
+            if route_of(name) == "CPU":
+                print(f"skip   {name}: {why_no_ascend950() or left_out[name]}", flush=True)
                 continue
             for label, why in _verdicts(checks, seconds):
                 line = f"ok     {name} {label}" if why is None else f"FAILED {name} {label}: {why}"
@@ -60,7 +61,7 @@ def selftest(wanted: Mapping[str, Checks], seconds: float = SECONDS) -> bool:
     finally:  # After Ctrl-C too.
         not_run = len(wanted) - len(passed) - len(failed)
         print(f"Operators: {len(passed)} passed, {len(failed)} failed, {not_run} not run")
-        if failed:
+        if kernels := [name for name in failed if route_of(name) == "our kernel"]:
             print("To keep the failed kernels out of use:")
-            print(f"export TORCH_ASCEND_OPS_DISABLE={','.join(sorted([*disabled, *failed]))}")
+            print(f"export TORCH_ASCEND_OPS_DISABLE={','.join(sorted([*disabled, *kernels]))}")
     return not failed

@@ -1,3 +1,4 @@
+#include "composed/integers.h"
 #include "include/ops/add_n/aclnn.h"
 #include "npu/kernel.h"
 #include "ops/add_n/ascend/tiling.h"
@@ -31,13 +32,14 @@ c10::ScalarType wide_dtype(c10::ScalarType input) {
   return kFloats.contains(input) ? at::kFloat : at::kLong;
 }
 
-npu::FallbackReason find_fallback_reason(at::TensorList tensors, Dtype dtype) {
+FallbackReason find_fallback_reason(at::TensorList tensors, Dtype dtype) {
   const auto find = stock_add_n() ? npu::dtype_fallback_reason : npu::fallback_reason;
   const auto input = tensors[0].scalar_type();
+  if (stock_add_n() && kHalves.contains(input)) return "CANN's operator rounds after each add";
   const bool widens = dtype && dtype != input;
-  const npu::FallbackReason reason =
+  const FallbackReason reason =
       find(widens && kIntegers.contains(input) ? at::kLong : input, std::span(kDeviceDtypes));
-  return reason ? reason : npu::widening_fallback_reason(input, dtype);
+  return reason ? reason : float64_sum_limit(tensors[0].device(), input, dtype);
 }
 
 // All the tensors must be dense, with the same layout.
@@ -57,7 +59,7 @@ void add(const at::Tensor& out, const std::vector<at::Tensor>& inputs) {
 }
 
 bool needs_copy(const at::Tensor& tensor, const at::Tensor& model) {
-  return !have_same_layout(tensor, model) || !npu::has_base_format(tensor);
+  return !have_same_layout(tensor, model) || !has_base_format(tensor);
 }
 
 int64_t count_copies(at::TensorList tensors, const at::Tensor& model) {
@@ -81,9 +83,7 @@ void fill(const at::Tensor& out, at::TensorList tensors, Dtype) {
   const at::Tensor& model = best_layout(out, tensors);
   const auto input = tensors[0].scalar_type();
   const bool is_half = kHalves.contains(input), widens = out.scalar_type() != input;
-  // CANN's operator adds in the dtype of its inputs, and rounds after each add.
-  const bool must_cast = is_half ? stock_add_n() && (widens || tensors.size() > 2) : widens;
-  const bool uses_running_sum = count_copies(tensors, model) > kMaxCopies || must_cast;
+  const bool uses_running_sum = count_copies(tensors, model) > kMaxCopies || (widens && !is_half);
   // Halves are still rounded only once.
   const at::ScalarType dtype = uses_running_sum && (is_half || widens) ? wide_dtype(input) : input;
   const auto allocate = [&](at::ScalarType wanted) {
@@ -104,11 +104,11 @@ void fill(const at::Tensor& out, at::TensorList tensors, Dtype) {
       add(sum, inputs);
       inputs = {sum};
     }
-    inputs.push_back(allocate(dtype).copy_(npu::in_base_format(tensor)));
+    inputs.push_back(allocate(dtype).copy_(in_base_format(tensor)));
     ++copies;
   }
   add(sum, inputs);
-  if (!sum.is_same(out)) npu::narrow_into(out, sum);
+  if (!sum.is_same(out)) composed::narrow_into(out, sum);
 }
 
 }  // namespace

@@ -29,6 +29,9 @@ struct AddN : Operator<AddN, at::TensorList, Dtype> {
     return OperatorReturning::call_with_out(tensors, sum_dtype_for(kName, natural, dtype, out),
                                             out);
   }
+
+  C10_EXPORT static FallbackReason composed_limit(at::TensorList tensors, Dtype dtype);
+  C10_EXPORT static void compose(const at::Tensor& out, at::TensorList tensors, Dtype dtype);
 };
 
 }  // namespace torch_ascend_ops::add_n

@@ -7,7 +7,7 @@ namespace {
 
 // Broadcasts the mask to one row per input row. A 1-D mask stays a single shared row.
 at::Tensor rows_of_mask(const at::Tensor& bitmask, const at::Tensor& input) {
-  const at::Tensor mask = npu::in_base_format(bitmask);
+  const at::Tensor mask = in_base_format(bitmask);
   if (mask.dim() < 2) return mask;
   at::DimVector shape(input.sizes());
   shape.back() = mask.size(-1);
@@ -19,7 +19,7 @@ void fill(const at::Tensor& out, const at::Tensor& input, const at::Tensor& bitm
   at::Tensor from = npu::as_matrix(input);
   if (from.size(0) > 1 && from.stride(0) == 0) from = from.contiguous();
   const at::Tensor mask = npu::as_matrix(is_given(rows) ? bitmask : rows_of_mask(bitmask, input));
-  const at::Tensor list = is_given(rows) ? npu::in_base_format(*rows).contiguous() : at::Tensor();
+  const at::Tensor list = is_given(rows) ? in_base_format(*rows).contiguous() : at::Tensor();
   const std::optional<at::Tensor> view = npu::view_as_matrix(out);
   const at::Tensor to = view ? *view : at::empty(from.sizes(), from.options());
   const uint64_t bits = bits_of(value, input);

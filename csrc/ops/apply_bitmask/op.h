@@ -62,6 +62,9 @@ struct ApplyBitmask
            torch_ascend_ops::can_fill(result, inputs, out);
   }
 
+  C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& input,
+                                 const at::Tensor& bitmask, Value value, Rows rows, bool compact);
+
  private:
   static bool leading_dimensions_broadcast(const at::Tensor& bitmask, const at::Tensor& input) {
     if (bitmask.dim() > std::max<int64_t>(input.dim(), 1)) return false;

@@ -1,3 +1,4 @@
+#include "composed/integers.h"
 #include "include/ops/bincount/aclnn.h"
 #include "npu/kernel.h"
 #include "ops/bincount/op.h"
@@ -7,23 +8,22 @@ namespace {
 
 // When the whole tensor is counted, the order of its elements does not matter.
 at::Tensor dense(const at::Tensor& input) {
-  const at::Tensor plain = npu::in_base_format(input);
+  const at::Tensor plain = in_base_format(input);
   return plain.is_non_overlapping_and_dense() ? plain : plain.contiguous();
 }
 
-npu::FallbackReason find_fallback_reason(const at::Tensor& input, const Weights& weights,
-                                         c10::SymInt, Dim, Dtype dtype) {
-  npu::FallbackReason reason =
-      npu::fallback_reason(input.scalar_type(), ascend::kBoolAndIntegerDtypes);
+FallbackReason find_fallback_reason(const at::Tensor& input, const Weights& weights, c10::SymInt,
+                                    Dim, Dtype dtype) {
+  FallbackReason reason = npu::fallback_reason(input.scalar_type(), ascend::kBoolAndIntegerDtypes);
   const auto added = is_given(weights) ? weights->scalar_type() : at::kBool;
   if (!reason) reason = npu::dtype_fallback_reason(added, ascend::kWeightDtypes);
-  return reason ? reason : npu::widening_fallback_reason(added, dtype);
+  return reason ? reason : float64_sum_limit(input.device(), added, dtype);
 }
 
 void count(const at::Tensor& out, const at::Tensor& input, const Weights& weights, Dim dim) {
   const auto counted = counted_dim(input, dim);
-  const at::Tensor ids = counted ? npu::in_base_format(input).contiguous() : dense(input);
-  const at::Tensor addends = is_given(weights) ? npu::laid_out_like(*weights, ids) : at::Tensor();
+  const at::Tensor ids = counted ? in_base_format(input).contiguous() : dense(input);
+  const at::Tensor addends = is_given(weights) ? laid_out_like(*weights, ids) : at::Tensor();
 
   npu::Call call;
   const auto describe = [&](const at::Tensor& tensor) {
@@ -40,7 +40,7 @@ void fill(const at::Tensor& out, const at::Tensor& input, const Weights& weights
   }
   const at::Tensor sums = at::empty_like(out, at::kLong);
   count(sums, input, weights, dim);
-  npu::narrow_into(out, sums);
+  composed::narrow_into(out, sums);
 }
 
 void fill_bins(const at::Tensor& out, const at::Tensor& input, c10::SymInt minlength) {
@@ -50,27 +50,12 @@ void fill_bins(const at::Tensor& out, const at::Tensor& input, c10::SymInt minle
            call.describe_flat(out));
 }
 
-// Composed of stock operators, so that the backward pass stays on the device on any chip.
-at::Tensor gather(const at::Tensor& grad, const at::Tensor& input, Dim dim) {
-  Gather::check(grad, input, dim);
-  const Dim counted = counted_dim(input, dim);
-  const int64_t size = grad.size(counted.value_or(0));
-  if (size == 0) return grad.new_zeros(input.sizes());
-  // CANN does not specify how it casts a bool whose byte is neither 0 nor 1.
-  const at::Tensor plain = input.scalar_type() == at::kBool ? input.view(at::kByte).ne(0) : input;
-  const at::Tensor ids = (counted ? plain : plain.flatten()).to(at::kLong);
-  const at::Tensor skipped = ids.lt(0).logical_or(ids.ge(size));
-  const at::Tensor gathered = grad.gather(counted.value_or(0), ids.masked_fill(skipped, 0));
-  return gathered.masked_fill(skipped, 0).reshape(input.sizes()).contiguous();
-}
-
 }  // namespace
 
 TORCH_LIBRARY_IMPL(torch_ascend_ops, PrivateUse1, m) {
   npu::Kernel<Bincount, find_fallback_reason, fill>::register_in(m);
   npu::Kernel<BinsNeeded, npu::kNeedsDtype<ascend::kBoolAndIntegerDtypes>, fill_bins>::register_in(
       m);
-  m.impl(Gather::kName, TORCH_FN(gather));
 }
 
 }  // namespace torch_ascend_ops::bincount

@@ -74,6 +74,11 @@ struct Bincount : Operator<Bincount, const at::Tensor&, const Weights&, c10::Sym
 
     return {input, sum_dtype(kBincount, natural_dtype(weights), dtype), std::move(shape)};
   }
+
+  C10_EXPORT static FallbackReason composed_limit(const at::Tensor& input, const Weights& weights,
+                                                  c10::SymInt bins, Dim dim, Dtype dtype);
+  C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& input,
+                                 const Weights& weights, c10::SymInt bins, Dim dim, Dtype dtype);
 };
 
 // Returns a 0-d int64 tensor: a negative id if the input has one, else max(largest id + 1,
@@ -94,6 +99,9 @@ struct BinsNeeded : Operator<BinsNeeded, const at::Tensor&, c10::SymInt> {
     check_not_negative(kBincount, "minlength", minlength);
     return {input, at::kLong, c10::SymDimVector()};
   }
+
+  C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& input,
+                                 c10::SymInt minlength);
 };
 
 // Runs BinsNeeded and reads its result. Throws if an id is negative.
@@ -124,6 +132,9 @@ struct Gather : Operator<Gather, const at::Tensor&, const at::Tensor&, Dim> {
                       grad.sym_sizes(), ", but must have that of the bins, ", counts.sizes());
     return {input, grad.scalar_type(), c10::SymDimVector(input.sym_sizes())};
   }
+
+  C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& grad,
+                                 const at::Tensor& input, Dim dim);
 };
 
 }  // namespace torch_ascend_ops::bincount

@@ -9,8 +9,8 @@ namespace {
 constexpr int64_t kMaxCopiedBytes = 8 << 20;
 
 void fill_distances(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b) {
-  const at::Tensor queries = npu::in_base_format(a).contiguous();
-  const at::Tensor codes = npu::in_base_format(b).contiguous();
+  const at::Tensor queries = in_base_format(a).contiguous();
+  const at::Tensor codes = in_base_format(b).contiguous();
   npu::Call call;
   call.run(ACLNN(HammingDistance), call.describe(queries, queries.sizes()),
            call.describe(codes, codes.sizes()), call.describe(out, out.sizes()));
@@ -20,7 +20,7 @@ void fill_distances(const at::Tensor& out, const at::Tensor& a, const at::Tensor
 class Pieces {
  public:
   Pieces(const at::Tensor& codes, int64_t fewest, int64_t most)
-      : codes_(npu::in_base_format(codes)), step_(std::clamp<int64_t>(codes.size(0), 1, most)) {
+      : codes_(in_base_format(codes)), step_(std::clamp<int64_t>(codes.size(0), 1, most)) {
     if (codes_.is_contiguous()) return;
     const int64_t fitting = kMaxCopiedBytes / (codes.size(1) * codes.element_size());
     step_ = std::min(step_, std::max(fewest, fitting));
@@ -41,7 +41,7 @@ class Pieces {
 
 // The mask as a matrix: a row for each query, or a single row if all queries share it.
 at::Tensor mask_as_rows(const at::Tensor& mask) {
-  const at::Tensor flags = npu::in_base_format(mask);
+  const at::Tensor flags = in_base_format(mask);
   if (flags.dim() == 1) return flags.unsqueeze(0);
   return flags.stride(0) == 0 ? flags.narrow(0, 0, 1) : flags;
 }

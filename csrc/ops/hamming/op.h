@@ -31,6 +31,8 @@ struct Distance : Operator<Distance, const at::Tensor&, const at::Tensor&> {
     check_codes(kName, {a, "a"}, {b, "b"});
     return {a, at::kInt, c10::SymDimVector{a.sym_size(0), b.sym_size(0)}};
   }
+
+  C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b);
 };
 
 using Mask = const std::optional<at::Tensor>&;
@@ -69,6 +71,13 @@ struct TopK : OperatorReturning<TopK, TwoTensors, const at::Tensor&, const at::T
     const c10::SymDimVector shape{queries.sym_size(0), k};
     return {{queries, at::kInt, shape}, {queries, at::kLong, shape}};
   }
+
+  C10_EXPORT static FallbackReason composed_limit(const at::Tensor& queries,
+                                                  const at::Tensor& database, c10::SymInt k,
+                                                  Mask mask, MaxDistance max_distance);
+  C10_EXPORT static void compose(const TwoTensors& out, const at::Tensor& queries,
+                                 const at::Tensor& database, c10::SymInt k, Mask mask,
+                                 MaxDistance max_distance);
 };
 
 }  // namespace torch_ascend_ops::hamming

@@ -13,15 +13,15 @@ aclnnBitOrder order(std::string_view bitorder) {
   return bitorder == "big" ? ACLNN_BIT_ORDER_BIG : ACLNN_BIT_ORDER_LITTLE;
 }
 
-npu::FallbackReason pack_fallback_reason(const at::Tensor& input, Threshold threshold,
-                                         std::string_view, WordDtype) {
+FallbackReason pack_fallback_reason(const at::Tensor& input, Threshold threshold, std::string_view,
+                                    WordDtype) {
   return threshold ? npu::fallback_reason(input.scalar_type(), ascend::kRealDtypes)
                    : npu::chip_fallback_reason();
 }
 
 void pack(const at::Tensor& out, const at::Tensor& input, Threshold threshold,
           std::string_view bitorder, WordDtype) {
-  const at::Tensor elements = npu::in_base_format(input).contiguous();
+  const at::Tensor elements = in_base_format(input).contiguous();
   const float limit = threshold ? RoundedNumber(*threshold, input.scalar_type()).value : 0;
   npu::Call call;
   call.run(ACLNN(PackBitsV2), describe_dense(call, elements), limit, order(bitorder),

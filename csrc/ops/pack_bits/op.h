@@ -45,6 +45,9 @@ struct PackBits : Operator<PackBits, const at::Tensor&, Threshold, std::string_v
                                    std::string_view bitorder, WordDtype dtype) {
     return OperatorReturning::call_with_out(input, threshold, bitorder, dtype, out);
   }
+
+  C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& input,
+                                 Threshold threshold, std::string_view bitorder, WordDtype dtype);
 };
 
 struct UnpackBits : Operator<UnpackBits, const at::Tensor&, Count, std::string_view> {
@@ -69,6 +72,9 @@ struct UnpackBits : Operator<UnpackBits, const at::Tensor&, Count, std::string_v
                                    std::string_view bitorder) {
     return OperatorReturning::call_with_out(input, count, bitorder, out);
   }
+
+  C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& input, Count count,
+                                 std::string_view bitorder);
 };
 
 }  // namespace torch_ascend_ops::pack_bits

@@ -13,6 +13,8 @@ struct PopulationCount : Operator<PopulationCount, const at::Tensor&> {
     check_tensor(kName, {input, "input"}, kBool + kIntegers);
     return {input, at::kByte};
   }
+
+  C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& input);
 };
 
 }  // namespace torch_ascend_ops::population_count
