@@ -8,10 +8,13 @@ import torch
 import torch_ascend_ops  # noqa: F401  It imports torch_npu if there are NPU kernels.
 
 
+def default_device() -> str:
+    return "npu" if hasattr(torch, "npu") and torch.npu.is_available() else "cpu"
+
+
 def make_parser(description: str | None, steps: int) -> argparse.ArgumentParser:
-    has_npu = hasattr(torch, "npu") and torch.npu.is_available()
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--device", type=torch.device, default="npu" if has_npu else "cpu")
+    parser.add_argument("--device", type=torch.device, default=default_device())
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--plot", metavar="FILE", help="save a plot, such as plot.png")

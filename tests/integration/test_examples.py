@@ -1,7 +1,9 @@
 """Each example learns on the CPU, and runs on the NPU without leaving it."""
 
+import json
 import math
 import re
+import sys
 
 import pytest
 from support import ROOT, run_python, torchrun
@@ -77,3 +79,57 @@ def test_a_few_steps_on_the_default_device_in_strict_mode(name):
     """
     output = run_python("-c", program, "--steps=3", cwd=EXAMPLES, TORCH_ASCEND_OPS_STRICT="1")
     assert math.isfinite(numbers(output, METRICS[name])[0])
+
+
+DECODING = """if True:
+    import json, ascend_sim, torch, xgrammar, constrained_decoding as example
+    def generate(make_processor, device):
+        before = ascend_sim.counters()["host_waits"]
+        texts = example.generate(make_processor(example.make_grammar()), device, 0)
+        return texts, ascend_sim.counters()["host_waits"] - before
+    theirs, their_waits = generate(xgrammar.contrib.hf.LogitsProcessor, "npu")
+    ours, our_waits = generate(example.GrammarProcessor, "npu")
+    assert ours == theirs and len(set(ours)) > 1
+    assert all(json.loads(text).keys() == {"colour", "count", "ripe"} for text in ours)
+    print("Waits:", our_waits, their_waits)
+"""
+
+EXPERTS = """if True:
+    import torch, transformers
+    sizes = dict(vocab_size=50, hidden_size=16, intermediate_size=16, num_hidden_layers=1)
+    sizes |= dict(num_attention_heads=2, num_key_value_heads=2, num_experts_per_tok=2)
+    for config in (
+        transformers.MixtralConfig(num_local_experts=4, **sizes),
+        transformers.Qwen3MoeConfig(num_experts=4, moe_intermediate_size=16, **sizes),
+    ):
+        model = transformers.AutoModelForCausalLM.from_config(config)
+        ids = torch.randint(50, (2, 9))
+        expected = model(ids).logits
+        torch.testing.assert_close(model.npu()(ids.npu()).logits.cpu(), expected)
+"""
+
+
+def on_chip(soc, program):
+    launcher = [ROOT / "tests/sim/run.py", "--soc", soc, "--", sys.executable]
+    return run_python(*launcher, "-c", program, cwd=EXAMPLES, TORCH_ASCEND_OPS_STRICT="1")
+
+
+@pytest.mark.slow
+def test_constrained_decoding_writes_json():
+    output = run_python(EXAMPLES / "constrained_decoding.py", "--device=cpu")
+    assert [json.loads(line)["count"] < 100 for line in output.splitlines()[-4:]] == [True] * 4
+
+
+@pytest.mark.sim
+@pytest.mark.slow
+@pytest.mark.parametrize("soc", ["Ascend950PR_9599", "Ascend910B1"])
+def test_constrained_decoding_waits_less_than_xgrammar_for_the_same_tokens(soc):
+    ours, theirs = numbers(on_chip(soc, DECODING), "Waits")
+    print(f"\n{soc}: {ours:g} waits, against {theirs:g}")
+    assert ours < theirs
+
+
+@pytest.mark.sim
+@pytest.mark.slow
+def test_the_mixtures_of_experts_of_transformers_run_on_the_simulator():
+    on_chip("Ascend910B1", EXPERTS)
