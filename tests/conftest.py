@@ -1,4 +1,5 @@
-import importlib.util
+import importlib
+import os
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -6,11 +7,15 @@ from tempfile import TemporaryDirectory
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
+from support import COMPOSED_ON, SIMULATED, stock_calls
 
 import torch_ascend_ops as ops
-from torch_ascend_ops._diagnostics import report, why_no_ascend950
+from torch_ascend_ops._diagnostics import has_npu, report, why_no_ascend950
 
-SIMULATED = importlib.util.find_spec("ascend_sim") is not None
+if COMPOSED_ON:
+    os.environ["TORCH_ASCEND_OPS_STRICT"] = "1"
+else:
+    collect_ignore = ["ops/test_composed.py"]
 
 settings.register_profile(
     "seeded",
@@ -38,7 +43,8 @@ def pytest_itemcollected(item):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("npu") and (reason := why_no_ascend950()):
+    reason = "" if COMPOSED_ON and has_npu() else why_no_ascend950()
+    if item.get_closest_marker("npu") and reason:
         give_up = pytest.fail if item.config.getoption("--require-npu") else pytest.skip
         give_up(f"needs an Ascend950 or tests/sim/run.py: {reason}")
     if item.get_closest_marker("sim") and not SIMULATED:
@@ -53,6 +59,12 @@ def pytest_runtest_call(item):
     """
     if not SIMULATED or not item.get_closest_marker("npu") or item.get_closest_marker("sim"):
         return (yield)
+    if COMPOSED_ON:
+        with stock_calls.checked(importlib.import_module("ascend_sim")) as spent:
+            result = yield
+        assert not spent["launches"], "A kernel ran, in a run that is for the composed forms."
+        assert spent["npu_calls"] or item.get_closest_marker("no_launch"), "Nothing ran on the NPU."
+        return result
     with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         made_by_a_child = Path(folder, "launched")
         patch.setenv("ASCEND_SIM_LAUNCH_FILE", str(made_by_a_child))
@@ -76,7 +88,10 @@ def launches():
     return importlib.import_module("ascend_sim").counters()["launches"]
 
 
-@pytest.fixture(params=["cpu", pytest.param("npu", marks=pytest.mark.npu)])
+DEVICES = ["cuda"] if COMPOSED_ON == "cuda" else ["cpu", pytest.param("npu", marks=pytest.mark.npu)]
+
+
+@pytest.fixture(params=DEVICES)
 def device(request):
     """Each device that has kernels of its own. Every test of an operator's results takes it."""
     return torch.device(request.param)

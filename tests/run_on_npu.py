@@ -1,6 +1,6 @@
-"""Run the `npu` tests: on an Ascend950 if there is one, else on a large and a small simulated one.
+"""Run the `npu` tests: on the NPU if there is one, else on simulated chips.
 
-Other arguments go to pytest.
+An Ascend950 tests our kernels, and any other chip the composed forms. Other arguments go to pytest.
 """
 
 import argparse
@@ -9,9 +9,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from torch_ascend_ops._diagnostics import why_no_ascend950
+from torch_ascend_ops._diagnostics import has_npu, why_no_ascend950
 
-SIMULATOR = [sys.executable, Path(__file__).parent / "sim/run.py"]
+TESTS = Path(__file__).parent
+SIMULATOR = [sys.executable, TESTS / "sim/run.py"]
+GRAPHS_AND_STREAMS = [TESTS / "npu/test_capture.py", TESTS / "npu/test_streams_and_formats.py"]
 
 
 def main():
@@ -23,8 +25,12 @@ def main():
     def pytest(markers):
         return [sys.executable, "-m", "pytest", "-rsfE", "-m", markers, *pytest_arguments]
 
-    if not why_no_ascend950():
-        return subprocess.call(pytest(wanted))
+    def composed(markers, operators=TESTS / "ops"):
+        command = pytest(f"{markers} and not kernel and not sim")
+        return ["env", "COMPOSED_ON=npu", *command, operators, *GRAPHS_AND_STREAMS]
+
+    if has_npu():
+        return subprocess.call(composed(wanted) if why_no_ascend950() else pytest(wanted))
     status = subprocess.call([*SIMULATOR, "true"])
     if status == 77:  # It cannot run here, so let the tests say that they skip.
         return subprocess.call(pytest(wanted))
@@ -34,20 +40,28 @@ def main():
     def on(soc, *command):
         return subprocess.call([*SIMULATOR, "--soc", soc, "--", *command])
 
+    without_module = ["env", "ASCEND_SIM_NPU_MODULE="]
     if options.slow:
-        return on("Ascend950PR_9599", *pytest(wanted))
+        return max(
+            on("Ascend950PR_9599", *pytest(wanted)),
+            on("Ascend910B1", *composed(wanted, TESTS / "ops/test_composed.py")),
+            on("Ascend910B1", *without_module, *composed("npu and not slow")),
+            key=abs,
+        )
     os.environ["OMP_NUM_THREADS"] = "1"  # Two thread pools would spin against each other.
     in_parallel = ["-n", "2", "--dist", "worksteal"]
-    large = on("Ascend950PR_9599", *pytest(wanted), *in_parallel)
+    again = [*in_parallel, "--hypothesis-profile=repeat"]
     # Only the results of operators can depend on how the work is shared among cores.
-    again = [
-        *in_parallel,
-        "--hypothesis-profile=repeat",
-        "-k",
-        "not (derivative or accuracy or vmap)",
-    ]
-    small = on("Ascend950PR_950z", *pytest(f"{wanted} and operator and not sim"), *again)
-    return large or small
+    results = ["-k", "not (derivative or accuracy or vmap)"]
+    # Only add_n has another route without the module, and only an Ascend950 has formats here.
+    add_n = composed(wanted, TESTS / "ops/test_add_n.py")
+    return max(
+        on("Ascend950PR_9599", *pytest(wanted), *in_parallel),
+        on("Ascend950PR_950z", *pytest(f"{wanted} and operator and not sim"), *again, *results),
+        on("Ascend910B1", *composed(wanted), *again),
+        on("Ascend950PR_950z", *without_module, *add_n, *again),
+        key=abs,
+    )
 
 
 if __name__ == "__main__":

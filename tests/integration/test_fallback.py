@@ -13,12 +13,11 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*runs on the CPU")
 CALLS = BY_NAME | {"bincount": ops.bincount}  # Finding the size goes to the CPU too.
 
 
-@pytest.fixture(scope="session", params=["lazy"] + ["cuda"] * torch.cuda.is_available())
-def other_device(request):
-    """The lazy device is part of every build of torch."""
-    if request.param == "lazy":
-        torch._lazy.ts_backend.init()
-    return torch.device(request.param, 0)
+@pytest.fixture(scope="session")
+def other_device():
+    """The lazy device is part of every build of torch. It has no views, so no composed forms."""
+    torch._lazy.ts_backend.init()
+    return torch.device("lazy", 0)
 
 
 def inputs(device):
@@ -56,7 +55,7 @@ def test_a_mix_of_devices_is_refused(other_device):
         ops.hamming_topk(ids[:, None], ids.cpu()[:, None], 1)
 
 
-def test_each_operator_warns_once():
+def test_each_operator_warns_once_at_the_callers_line():
     program = """if True:
         import warnings, torch, torch._lazy.ts_backend, torch_ascend_ops as ops
         torch._lazy.ts_backend.init()
@@ -64,13 +63,13 @@ def test_each_operator_warns_once():
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             for _ in range(3):
-                ops.ndtri(ids), ops.bincount(ids)
+                ops.ndtri(ids), ops.bincount(ids), torch.ops.torch_ascend_ops.entr(ids)
         for warning in caught:
-            print("caught", warning.message)
+            print(f"{warning.filename}:{warning.lineno}", warning.message)
     """
     output = run_python("-c", program)
-    for name in "ndtri", "bincount":
-        assert output.count(f"caught {name}: there is no kernel for lazy tensors") == 1
+    for name in "ndtri", "bincount", "entr":
+        assert output.count(f"<string>:7 {name}: there is no kernel for lazy tensors") == 1
 
 
 @pytest.mark.parametrize(

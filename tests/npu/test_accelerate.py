@@ -305,7 +305,7 @@ def test_float64_keeps_its_way(accelerated, measure, monkeypatch):
 def test_other_chips_keep_their_way():
     program = """if True:
         import ascend_sim, torch, torch_ascend_ops as ops
-        ops.accelerate_torch()
+        assert ops.accelerate_torch() == ()
         x = torch.rand(99)
         assert x.npu().digamma().cpu().equal(x.digamma())
         torch.manual_seed(0)
@@ -315,7 +315,20 @@ def test_other_chips_keep_their_way():
         print(ascend_sim.counters()["launches"], "launches")
     """
     launcher = [ROOT / "tests/sim/run.py", "--soc", "Ascend910B1", "--", sys.executable]
-    assert "0 launches" in run_python(*launcher, "-c", program, TORCH_ASCEND_OPS_STRICT="1")
+    output = run_python(*launcher, "-c", program, TORCH_ASCEND_OPS_STRICT="1")
+    assert "0 launches" in output
+    why = "no stock operator is served, because the NPU kernel needs an Ascend950"
+    assert f"<string>:3: UserWarning: accelerate_torch: {why}" in output
+
+
+@pytest.mark.npu
+@pytest.mark.no_launch("it only registers")
+def test_it_returns_what_it_serves(accelerated):
+    served = ops.accelerate_torch()
+    assert served == tuple(sorted(set(served)))
+    assert {"lgamma", "special_ndtri", "_standard_gamma_grad", "poisson"} <= set(served)
+    assert all(hasattr(torch.ops.aten, name) for name in served)
+    assert ops.accelerate_torch(False) == ()
 
 
 @pytest.mark.sim
@@ -324,7 +337,7 @@ def test_a_kernel_that_is_already_there_is_kept():
         import torch, torch_ascend_ops as ops
         library = torch.library.Library("aten", "IMPL")
         library.impl("digamma.out", lambda x, out: out.fill_(7), "PrivateUse1")
-        ops.accelerate_torch()
+        assert "digamma" not in ops.accelerate_torch()
         p = torch.rand(3).npu()
         assert p.lgamma().equal(ops.gammaln(p))
         print(p.digamma().tolist())

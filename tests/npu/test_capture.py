@@ -6,7 +6,7 @@ torchair's reduce-overhead mode is tested in under_torchair.py.
 import pytest
 import torch
 from support import assert_identical
-from support.calls import BY_NAME, make_floats, make_ids
+from support.calls import BY_NAME, make_floats, make_ids, runnable
 
 import torch_ascend_ops as ops
 
@@ -28,8 +28,12 @@ CALLS = BY_NAME | {
         p, ids[:3], 0, rows=ids[0, :3], compact=True
     ),
     "a filtered search": lambda ids, p: ops.hamming_topk(ids, ids, 99, mask=p[:, 0] > 0.5)[1],
-    "out": lambda ids, p: ops.ndtri(p.detach(), out=torch.empty_like(p)),
+    "ndtri with out": lambda ids, p: ops.ndtri(p.detach(), out=torch.empty_like(p)),
+    "apply_bitmask with out": lambda ids, p: ops.apply_bitmask(
+        p.detach(), ids, out=torch.empty_like(p)
+    ),
 }
+CALLS = runnable(CALLS)
 
 
 @pytest.fixture(autouse=True)
@@ -122,6 +126,7 @@ WAITING = {
     "add_n with out": (lambda ids, x: ops.add_n([x, x], out=x), NO_KERNEL.format("add_n")),
     "weights": (lambda ids, x: ops.bincount(ids, x, size=4), NO_KERNEL.format("bincount")),
 }
+WAITING = runnable(WAITING)
 
 
 @pytest.mark.parametrize(("call", "message"), WAITING.values(), ids=WAITING)
@@ -131,8 +136,8 @@ def test_a_call_that_must_wait_is_refused_and_the_capture_goes_on(call, message)
     with torch.npu.graph(graph):
         with pytest.raises(RuntimeError, match=message):
             call(inputs[0], doubles)
-        result = ops.ndtri(inputs[1])
-    assert_replays_follow(graph, [result], inputs, lambda ids, p: [ops.ndtri(p)])
+        result = ops.population_count(inputs[0])
+    assert_replays_follow(graph, [result], inputs, lambda ids, p: [ops.population_count(ids)])
 
 
 @pytest.mark.sim
@@ -166,6 +171,7 @@ def test_npugraph_ex_leaves_bincount_without_size_between_graphs():
 
 
 @pytest.mark.no_launch("the call is refused")
+@pytest.mark.kernel
 def test_npugraph_ex_refuses_the_fallback():
     compiled = torch.compile(lambda x: ops.ndtri(x), backend="npugraph_ex", fullgraph=True)
     with pytest.raises(RuntimeError, match=NO_KERNEL.format("ndtri")):

@@ -5,10 +5,16 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from support import ROOT, run, run_python
 from support.calls import BY_NAME
 
+import torch_ascend_ops as ops
+from torch_ascend_ops._selftest.special import SPECIAL
+
 pytestmark = pytest.mark.sim
+
+COMPOSED = [name for name in BY_NAME if name not in SPECIAL]
 
 # Prints what ran each operator, and checks results and gradients against the CPU.
 PROGRAM = """if True:
@@ -46,6 +52,12 @@ def falls_back(name, dtype, reason):
     return f"{name} torch.{dtype}: [], 1 warnings {name}: {reason}"
 
 
+def assert_no_kernel(output, names, reason):
+    for name in names:
+        composed = f"{name} torch.float32: [], 0 warnings"
+        assert (composed if name in COMPOSED else falls_back(name, "float32", reason)) in output
+
+
 def test_an_ascend950_runs_our_kernels_for_the_listed_dtypes():
     output = route()
     for name in BY_NAME:
@@ -57,34 +69,14 @@ def test_an_ascend950_runs_our_kernels_for_the_listed_dtypes():
 @pytest.mark.parametrize(
     "soc", ["Ascend910B1", pytest.param("Ascend910_9391", marks=pytest.mark.slow), "Ascend310P3"]
 )
-def test_other_chips_use_the_cpu_or_the_stock_add_n(soc):
+def test_other_chips_use_composed_forms_the_stock_add_n_or_the_cpu(soc):
     output = route(ROOT / "tests/sim/run.py", "--soc", soc, "--", sys.executable)
-    for name in BY_NAME:
-        if name == "add_n" and soc != "Ascend310P3":
-            assert "add_n torch.float32: ['stock_add_n'], 0 warnings" in output
-            assert falls_back(name, "float64", "there is no NPU kernel for float64") in output
-        else:
-            reason = f"the NPU kernel needs an Ascend950, but this is {soc}"
-            assert falls_back(name, "float32", reason) in output
-
-
-def test_the_stock_add_n_rounds_half_types_once():
-    program = """if True:
-        import torch, torch_ascend_ops as ops
-        for dtype in torch.bfloat16, torch.float16:
-            print(ops.add_n([torch.ones(2, dtype=dtype).npu()] * 300).tolist())
-            for count in 1, 2, 3, 9:
-                tensors = torch.randn(count, 40, 40).to(dtype)
-                mixed = lambda x: [x[0].t(), *x[1:]]
-                for arrange in list, mixed:
-                    found = ops.add_n(arrange(tensors.npu()))
-                    assert found.cpu().equal(sum(x.float() for x in arrange(tensors)).to(dtype))
-    """
-    launcher = [ROOT / "tests/sim/run.py", "--soc", "Ascend910B1", "--", sys.executable]
-    # Disabling our kernel leaves CANN's alone.
-    environment = {"TORCH_ASCEND_OPS_STRICT": "1", "TORCH_ASCEND_OPS_DISABLE": "add_n"}
-    output = run_python(*launcher, "-c", program, **environment)
-    assert output.count("[300.0, 300.0]") == 2
+    has_add_n = soc != "Ascend310P3"
+    assert ("add_n torch.float32: ['stock_add_n'], 0 warnings" in output) == has_add_n
+    others = [name for name in BY_NAME if name != "add_n" or not has_add_n]
+    assert_no_kernel(output, others, f"the NPU kernel needs an Ascend950, but this is {soc}")
+    for name in "add_n", "bincount", "apply_bitmask":
+        assert falls_back(name, "float64", "there is no NPU kernel for float64") in output
 
 
 @pytest.mark.parametrize("has_custom_package", [False, True])
@@ -125,10 +117,8 @@ def test_the_architecture_decides_and_not_the_name():
         assert f"{name} torch.float32: ['launches'], 0 warnings" in output
 
 
-def test_a_build_without_the_npu_module_uses_the_cpu():
-    output = route(ASCEND_SIM_NPU_MODULE="")
-    for name in BY_NAME:
-        assert falls_back(name, "float32", "this build has no NPU module") in output
+def test_a_build_without_the_npu_module_uses_composed_forms_or_the_cpu():
+    assert_no_kernel(route(ASCEND_SIM_NPU_MODULE=""), BY_NAME, "this build has no NPU module")
 
 
 def test_the_cause_is_kept_when_the_npu_module_does_not_load(tmp_path):
@@ -150,6 +140,7 @@ def test_importing_initialises_no_device(autoload, imports):
     program = f"""if True:
         import {imports}, torch_ascend_ops as ops, torch, ascend_sim
         ops.ndtri(torch.rand(3))
+        assert ops.accelerate_torch()
         assert not ascend_sim.any_device_initialised()
         print(ops.ndtri(torch.tensor([0.5], device="npu")).tolist())
         assert ascend_sim.any_device_initialised()
@@ -160,12 +151,10 @@ def test_importing_initialises_no_device(autoload, imports):
 
 def test_disabled_kernels_are_not_used_and_the_others_are():
     output = route(TORCH_ASCEND_OPS_DISABLE="hamming_topk, ndtri,bincount")
-    for name in BY_NAME:
-        if name in ("hamming_topk", "ndtri", "bincount"):
-            reason = "TORCH_ASCEND_OPS_DISABLE turns its NPU kernel off"
-            assert falls_back(name, "float32", reason) in output
-        else:
-            assert f"{name} torch.float32: ['launches'], 0 warnings" in output
+    disabled = {"hamming_topk", "ndtri", "bincount"}
+    assert_no_kernel(output, disabled, "TORCH_ASCEND_OPS_DISABLE turns its NPU kernel off")
+    for name in BY_NAME.keys() - disabled:
+        assert f"{name} torch.float32: ['launches'], 0 warnings" in output
 
 
 @pytest.mark.parametrize(
@@ -175,7 +164,8 @@ def test_disabled_kernels_are_not_used_and_the_others_are():
 def test_accelerate_torch_skips_disabled_kernels(disabled, served):
     program = """if True:
         import ascend_sim, torch, torch_ascend_ops as ops
-        ops.accelerate_torch()
+        names = ops.accelerate_torch()
+        assert "lgamma" not in names and "_standard_gamma_grad" not in names
         def launches(op):
             before = ascend_sim.counters()["launches"]
             assert op(torch.ones(3).npu()).cpu().isfinite().all()
@@ -183,4 +173,23 @@ def test_accelerate_torch_skips_disabled_kernels(disabled, served):
         print([*map(launches, [torch.lgamma, torch.digamma, torch._standard_gamma, torch.poisson])])
     """
     environment = {"TORCH_ASCEND_OPS_DISABLE": disabled, "TORCH_ASCEND_OPS_STRICT": "1"}
-    assert served in run_python("-c", program, **environment)
+    output = run_python("-c", program, **environment)
+    assert served in output
+    assert ("served, because its kernels are disabled" in output) == (disabled == "all")
+
+
+def test_the_switch_of_torch_npu_forbids_the_cpu_too(monkeypatch):
+    monkeypatch.setenv("TORCH_NPU_FALLBACK_CPU_DISABLE", "1")
+    with pytest.raises(RuntimeError, match=r"ndtri: .*TORCH_NPU_FALLBACK_CPU_DISABLE=1 forbids"):
+        ops.ndtri(torch.rand(3, dtype=torch.float64).npu())
+    assert ops.add_n([torch.ones(1, dtype=torch.int8).npu()] * 2).item() == 2
+
+
+def test_the_report_and_the_selftest_on_another_chip():
+    launcher = [ROOT / "tests/sim/run.py", "--soc", "Ascend910B1", "--", sys.executable]
+    output = run_python(*launcher, "-m", "torch_ascend_ops", "--selftest", "unpack_bits", "ndtri")
+    assert f"by composed form: {', '.join(sorted(COMPOSED))}" in " ".join(output.split())
+    assert "by CPU:           betainc, betaln," in output
+    assert "by our kernel" not in output
+    assert "skip   ndtri: the NPU kernel needs an Ascend950" in output
+    assert "Operators: 1 passed, 0 failed, 1 not run" in output

@@ -1,6 +1,7 @@
 """Device memory that a call takes beyond its inputs and results, against docs/operators.md."""
 
 import pytest
+import support
 import torch
 
 import torch_ascend_ops as ops
@@ -9,13 +10,7 @@ pytestmark = pytest.mark.npu
 
 
 def scratch_bytes(operator, *arguments, **options):
-    torch.npu.synchronize()
-    torch.npu.reset_peak_memory_stats()
-    result = operator(*arguments, **options)
-    torch.npu.synchronize()
-    scratch = torch.npu.max_memory_allocated() - torch.npu.memory_allocated()
-    del result
-    return scratch
+    return support.scratch_bytes("npu", operator, *arguments, **options)[1]
 
 
 def test_bincount_of_few_ids_into_many_bins():

@@ -2,7 +2,8 @@
 
 import pytest
 import torch
-from support import assert_identical
+from support import SIMULATED, assert_identical
+from support.calls import runnable
 
 import torch_ascend_ops as ops
 
@@ -25,6 +26,7 @@ CALLS = {
     "bincount": lambda x: ops.bincount(x, size=8),
     "bincount with a workspace": lambda x: ops.bincount(x, x.float(), size=8),
 }
+CALLS = runnable(CALLS)
 every_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 
 
@@ -77,21 +79,25 @@ def test_an_input_may_be_freed_straight_after_the_call(call, values, step):
     assert not reusing_its_memory[0].any()
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda ids, p: ops.population_count(ids),
-        lambda ids, p: (ops.ndtri(p).float() * 10).round(),
-        lambda ids, p: ops.add_n([p, p]),
-        lambda ids, p: ops.hamming_distance(ids, ids),
-        lambda ids, p: torch.cat(ops.hamming_topk(ids, ids, 3)),
-        lambda ids, p: ops.bincount(ids, p),
-        lambda ids, p: ops.bincount(ids, p, size=8, dim=0),
-    ],
-)
-def test_a_private_format(call, values):
+FORMAT_CALLS = {
+    "population_count": lambda ids, p: ops.population_count(ids),
+    "ndtri": lambda ids, p: (ops.ndtri(p).float() * 10).round(),
+    "add_n": lambda ids, p: ops.add_n([p, p]),
+    "apply_bitmask": lambda ids, p: ops.apply_bitmask(p, ids),
+    "hamming_distance": lambda ids, p: ops.hamming_distance(ids, ids),
+    "hamming_topk": lambda ids, p: torch.cat(ops.hamming_topk(ids, ids, 3)),
+    "bincount": lambda ids, p: ops.bincount(ids, p),
+    "bincount along dim": lambda ids, p: ops.bincount(ids, p, size=8, dim=0),
+}
+
+
+@pytest.mark.parametrize("name", runnable(FORMAT_CALLS))
+def test_a_private_format(name, values):
     import torch_npu
 
+    if SIMULATED and "950" not in torch.npu.get_device_name():
+        pytest.skip("torch_npu converts formats on this chip by calls that are not simulated")
+    call = FORMAT_CALLS[name]
     inputs = values, (values / 8).half()
     tiled = [torch_npu.npu_format_cast(tensor.npu(), FRACTAL_NZ) for tensor in inputs]
     assert [torch_npu.get_npu_format(tensor) for tensor in tiled] == [FRACTAL_NZ] * 2
@@ -107,6 +113,7 @@ def test_float_sums_repeat_their_bits(size):
         assert_identical(other, first)
 
 
+@pytest.mark.kernel
 def test_strict_mode_refuses_only_what_has_no_kernel(values, monkeypatch):
     monkeypatch.setenv("TORCH_ASCEND_OPS_STRICT", "1")
     for call in CALLS.values():

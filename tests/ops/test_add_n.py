@@ -27,7 +27,7 @@ import torch_ascend_ops as ops
 
 pytestmark = pytest.mark.operator
 
-DTYPES = [*INTEGERS, *FLOATS, torch.complex64, torch.complex128]
+DTYPES = [*INTEGERS, *FLOATS, torch.complex64, *[torch.complex128] * (torch.float64 in FLOATS)]
 NPU_DTYPES = [torch.int32, torch.int64, *HALVES, torch.float32]
 
 some_fall_back = falls_back(dtype=set(DTYPES) - set(NPU_DTYPES))

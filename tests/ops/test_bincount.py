@@ -21,7 +21,7 @@ from support import (
     to_numpy,
     views,
 )
-from support.bincount_oracle import ID_PATTERNS, expected_bins, random_weights
+from support.bincount_oracle import ID_PATTERNS, assert_bins, expected_bins, random_weights
 
 import torch_ascend_ops as ops
 
@@ -78,6 +78,7 @@ def test_integer_sums_are_exact(device):
     assert ops.bincount(ids, weights).tolist() == [2**53 + 1]
 
 
+@pytest.mark.kernel
 def test_a_million_small_weights_do_not_drift(device):
     ids = torch.zeros(10**6, dtype=torch.int64, device=device)
     assert ops.bincount(ids, torch.full((10**6,), 0.1, device=device)).tolist() == [100000.0]
@@ -85,6 +86,7 @@ def test_a_million_small_weights_do_not_drift(device):
 
 @pytest.mark.parametrize("size", [1, 1000])
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+@pytest.mark.kernel
 def test_half_sums_round_once(device, dtype, size):
     # The last weight breaks a tie, but is lost if the sum passes through float32.
     step = 1024 * torch.finfo(dtype).eps
@@ -143,7 +145,7 @@ def test_any_layout(device, data, shape, id_dtype, weight_dtype, bins, sized, rn
     else:
         result = ops.bincount(ids, weights, dim=dim)
         bins = int(to_numpy(ids).max()) + 1 if ids.numel() else 0
-    assert_identical(result, expected_bins(ids, weights, bins, dim))
+    assert_bins(result, ids, weights, bins, dim)
     assert result.is_contiguous()
 
 
@@ -174,7 +176,7 @@ def test_large_inputs(device, shape, dim, bins, pattern):
         for dtype in [*dtypes, torch.float64] if values.is_cpu else [turn]:
             weights = dtype and random_weights(rng, count, dtype).view(shape).to(device)
             result = ops.bincount(ids, weights, size=bins, dim=dim)
-            assert_identical(result, expected_bins(ids, weights, bins, dim))
+            assert_bins(result, ids, weights, bins, dim)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from support import HALVES, assert_identical, ulp
-from support.bincount_oracle import ID_PATTERNS, expected_bins, random_weights
+from support.bincount_oracle import ID_PATTERNS, assert_bins, random_weights
 
 import torch_ascend_ops as ops
 
@@ -24,7 +24,7 @@ FLOAT_PATHS = {
 def check(ids, weights, bins, dim=None):
     on_npu = None if weights is None else weights.npu()
     result = ops.bincount(ids.npu(), on_npu, size=bins, dim=dim)
-    assert_identical(result, expected_bins(ids, weights, bins, dim))
+    assert_bins(result, ids, weights, bins, dim)
 
 
 @pytest.mark.parametrize("bins", [1, 255, 256, 257, 1000, 2048, 2049])
@@ -64,6 +64,7 @@ def test_more_windows_than_groups():
 @pytest.mark.parametrize("order", ["shuffled", "growing", "shrinking"])
 @pytest.mark.parametrize("dtype", [torch.float32, *HALVES], ids=str)
 @pytest.mark.parametrize("path", FLOAT_PATHS)
+@pytest.mark.kernel
 def test_float_sums_are_within_their_bound(path, dtype, order):
     count, bins = FLOAT_PATHS[path]
     exponents = torch.rand(count) if order == "shuffled" else torch.linspace(0, 1, count)
@@ -81,6 +82,7 @@ def test_float_sums_are_within_their_bound(path, dtype, order):
 
 
 @pytest.mark.parametrize("path", FLOAT_PATHS)
+@pytest.mark.kernel
 def test_float_sums_repeat_their_bits(path):
     # Pairs cancel, so all that is left is rounding. The simulator reorders threads at each launch.
     count, bins = FLOAT_PATHS[path]
@@ -103,6 +105,7 @@ def test_weights_that_are_not_finite_in_different_parts(path):
     assert_identical(sums[:5], torch.tensor([math.inf, math.nan, math.nan, -math.inf, count / 5]))
 
 
+@pytest.mark.kernel
 def test_a_weight_far_below_the_largest_of_its_bin_is_lost():
     ids, weights = torch.tensor([0, 0, 0, 1]), torch.tensor([1e30, -1e30, 1, 1])
     assert ops.bincount(ids.npu(), weights.npu(), size=2).tolist() == [0, 1]

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 import torch
-from support import ROOT, assert_identical, threads
+from support import COMPOSED_ON, ROOT, assert_identical, threads
 from support.calls import ELEMENTWISE, STATIC, make_floats, make_ids
 from torch._subclasses import FakeTensorMode
 
@@ -128,14 +128,17 @@ def test_opcheck(device, shape):
     ids = make_ids(shape, device).t()
     p, q = (make_floats(shape, device).t().requires_grad_() for _ in range(2))
     opcheck(raw.population_count.default, (ids,))
-    for name, case in ONE_ARGUMENT.items() if shape == (3, 4) else [("ndtri", SPECIAL["ndtri"])]:
-        x = case.inputs(p.detach())[0].requires_grad_()
-        opcheck(getattr(raw, name).default, (x,))
-        opcheck(getattr(raw, f"_{name}_backward").default, (q, x))
-    opcheck(raw.polygamma.default, (2, p))
-    opcheck(raw._polygamma_backward.default, (q, 2, p))
-    opcheck(raw.betainc.default, (p, make_floats((), device), q))
-    opcheck(raw._xlog1py_backward.default, (q, p, p, 1))
+    if not COMPOSED_ON:
+        for name, case in (
+            ONE_ARGUMENT.items() if shape == (3, 4) else [("ndtri", SPECIAL["ndtri"])]
+        ):
+            x = case.inputs(p.detach())[0].requires_grad_()
+            opcheck(getattr(raw, name).default, (x,))
+            opcheck(getattr(raw, f"_{name}_backward").default, (q, x))
+        opcheck(raw.polygamma.default, (2, p))
+        opcheck(raw._polygamma_backward.default, (q, 2, p))
+        opcheck(raw.betainc.default, (p, make_floats((), device), q))
+        opcheck(raw._xlog1py_backward.default, (q, p, p, 1))
     opcheck(raw.pack_bits.default, (ids > 2,))
     opcheck(raw.pack_bits.default, (p,), {"threshold": 0.5, "dtype": torch.int32})
     opcheck(raw.unpack_bits.default, (ids,), {"bitorder": "little"})

@@ -3,7 +3,7 @@
 import pytest
 import torch
 from support import assert_identical, gradient
-from support.calls import BY_NAME
+from support.calls import BY_NAME, runnable
 
 import torch_ascend_ops as ops
 
@@ -46,7 +46,7 @@ def test_a_mask_of_255(device):
 
 @pytest.mark.operator
 @pytest.mark.parametrize("rows", [1, 700])
-@pytest.mark.parametrize("name", BOOL_CALLS)
+@pytest.mark.parametrize("name", runnable(BOOL_CALLS))
 def test_a_bool_is_true_when_its_byte_is_not_zero(device, name, rows):
     values = torch.randint(256, (rows, 40)) * torch.randint(2, (rows, 40))
     odd, plain = as_bools(values, device), values != 0

@@ -3,7 +3,7 @@
 import pytest
 import torch
 from support import assert_identical
-from support.calls import ELEMENTWISE, STATIC
+from support.calls import ELEMENTWISE, STATIC, runnable
 from torch.autograd import forward_ad
 from torch.profiler import ProfilerActivity, profile
 
@@ -89,6 +89,7 @@ def test_out_may_be_the_input(device, op, make, step):
     assert_identical(op(tensor, out=tensor), expected)
 
 
+@pytest.mark.kernel
 def test_an_input_is_not_resized(device):
     a, x = torch.tensor([2.0], device=device), torch.rand(500, device=device)
     with pytest.raises(RuntimeError, match=r"out is an input of shape \[1\], so it cannot be res"):
@@ -98,8 +99,13 @@ def test_an_input_is_not_resized(device):
 
 def test_partial_overlap(device):
     p = torch.rand(20_000, device=device)
-    with pytest.raises(RuntimeError, match="ndtri: out shares memory with an input"):
-        ops.ndtri(p[1:], out=p[:-1])
+    unary = {"add_n": lambda x, **out: ops.add_n([x, x], **out), "ndtri": ops.ndtri}
+    for name, op in runnable(unary).items():
+        with pytest.raises(RuntimeError, match=f"{name}: out shares memory with an input"):
+            op(p[1:], out=p[:-1])
+        # torch cannot tell whether these overlap, and lets them through.
+        q = p.clone()
+        assert_identical(op(q[::2], out=q[10_000:]), op(p[::2]))
     ids = torch.arange(4, device=device)
     for input, out in (ids, ids[:]), (ids[:0],) * 2:
         with pytest.raises(RuntimeError, match="bincount: out shares memory with an input"):
@@ -107,9 +113,6 @@ def test_partial_overlap(device):
     square = ids.int().view(2, 2)
     with pytest.raises(RuntimeError, match="hamming_distance: out shares memory with an input"):
         ops.hamming_distance(square, square, out=square)
-    # torch cannot tell whether these overlap, and lets them through.
-    expected = ops.ndtri(p[::2])
-    assert_identical(ops.ndtri(p[::2], out=p[10_000:]), expected)
 
 
 @pytest.mark.parametrize("position", [0, 1, 8, 69])
@@ -129,6 +132,7 @@ def test_add_n_in_place_allocates_nothing():
 
 
 @pytest.mark.npu
+@pytest.mark.kernel
 def test_add_n_in_place_allocates_nothing_on_the_npu():
     tensors = [torch.rand(1000, device="npu") for _ in range(20)]
     before = torch.npu.memory_stats()["allocation.all.allocated"]

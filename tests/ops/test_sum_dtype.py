@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import torch
-from support import FLOATS, HALVES, INTEGERS, assert_identical, random_bits
+from support import COMPOSED_ON, FLOATS, HALVES, INTEGERS, assert_identical, random_bits
 from torch.autograd import forward_ad
 
 import torch_ascend_ops as ops
@@ -86,13 +86,13 @@ def check(device, function, narrow, wide, count):
 
 @pytest.mark.parametrize("count", [1, 11])
 def test_add_n_into_every_wider_dtype(device, count):
-    for pair in PAIRS if device.type == "cpu" else on_device(PAIRS):
+    for pair in PAIRS if device.type != "npu" else on_device(PAIRS):
         check(device, by_add_n, *pair, count)
 
 
 @pytest.mark.parametrize("function", [by_bins, by_long_rows])
 def test_bincount_into_every_wider_dtype(device, function):
-    for pair in BINCOUNT_PAIRS if device.type == "cpu" else on_device(BINCOUNT_PAIRS):
+    for pair in BINCOUNT_PAIRS if device.type != "npu" else on_device(BINCOUNT_PAIRS):
         check(device, function, *pair, 11)
 
 
@@ -116,6 +116,12 @@ def test_extremes(device, function):
     halves = torch.tensor([[2**-24, torch.inf, 1], [2**-24, 1, torch.nan]], dtype=torch.float16)
     expected = torch.tensor([2**-23, torch.inf, torch.nan])
     assert_identical(function(halves.to(device), dtype=torch.float32), expected)
+
+
+@pytest.mark.parametrize("function", [by_add_n, by_bins])
+@pytest.mark.skipif(COMPOSED_ON == "npu", reason="it goes to the CPU, which strict mode forbids")
+@pytest.mark.no_launch("the NPU has no float64")
+def test_a_float_sum_of_int64_does_not_wrap(device, function):
     huge = torch.full((4, 1), 2**62, device=device)
     assert function(huge, dtype=torch.float32).tolist() == [2**64]
 

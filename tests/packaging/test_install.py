@@ -124,8 +124,9 @@ def test_pip_installs_without_a_kernel_that_fails(simulated_path, source, python
     selftest = ["-m", "torch_ascend_ops", "--selftest", "add_n", "ndtri"]
     output = run(python, *selftest, cwd=tmp_path, **environment)
     log = site_packages(python) / "torch_ascend_ops/build_logs/add_n.log"
-    assert f"skip   add_n: its NPU kernel failed to compile (see {log})" in output
-    assert "1 passed, 0 failed, 1 not run" in output
+    assert f"failed to build:  add_n (see {log.parent}/<name>.log)" in output
+    assert "by composed form: add_n\n" in output
+    assert "2 passed, 0 failed, 0 not run" in output
     assert "planted" in log.read_text()
     assert run("git", "rev-parse", "--short", "HEAD", cwd=source).strip() in output
 

@@ -28,7 +28,8 @@ LIBRARIES = [
     Library("ascendcl", "runtime/*.cpp"),
     Library("nnopbase", "runtime/nnopbase/*.cpp", links=("ascendcl",)),
     Library("opapi", "runtime/opapi/*.cpp", links=("nnopbase", "ascendcl")),
-    Library("sim_stock", "stock/*.cpp", links=("ascendcl",), uses_torch=True),
+    # Some of torch's classes have another layout without NDEBUG.
+    Library("sim_stock", "stock/*.cpp", links=("ascendcl",), flags=("-DNDEBUG",), uses_torch=True),
     Library(
         "sim_core",
         "core/*.cpp",

@@ -1,5 +1,6 @@
 """Dtype lists, input generators and comparisons that the tests share."""
 
+import importlib.util
 import math
 import os
 import shutil
@@ -16,10 +17,16 @@ from torch.autograd import forward_ad
 
 ROOT = Path(__file__).parents[2]
 
+SIMULATED = importlib.util.find_spec("ascend_sim") is not None
+
+# "npu" or "cuda" in a run that tests the composed forms on that device. It is in strict mode, so
+# the lists of dtypes and calls leave out what would go to the CPU.
+COMPOSED_ON = os.environ.get("COMPOSED_ON")
+
 SIGNED = [torch.int8, torch.int16, torch.int32, torch.int64]
 INTEGERS = [*SIGNED, torch.uint8, torch.uint16, torch.uint32, torch.uint64]
 HALVES = [torch.float16, torch.bfloat16]
-FLOATS = [*HALVES, torch.float32, torch.float64]
+FLOATS = [*HALVES, torch.float32, *[torch.float64] * (COMPOSED_ON != "npu")]
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
@@ -182,6 +189,16 @@ def pushed(sim, pushes):
     finally:
         for setting in settings:
             sim.set_setting(setting, 0)
+
+
+def scratch_bytes(device, operator, *arguments, **options):
+    """Returns a call's result, and the memory that it took beyond that and its inputs."""
+    module = torch.get_device_module(device)
+    module.synchronize()
+    module.reset_peak_memory_stats()
+    result = operator(*arguments, **options)
+    module.synchronize()
+    return result, module.max_memory_allocated() - module.memory_allocated()
 
 
 def copy_of_source(folder):

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from support import random_bits, round_to, to_numpy
+from support import COMPOSED_ON, assert_identical, random_bits, round_to, to_numpy, ulp
 
 ID_PATTERNS = {
     "uniform": lambda rng, bins, count: rng.integers(0, bins, count),
@@ -31,6 +31,18 @@ def expected_bins(ids, weights, bins, dim=None):
     index[dim] = ids[kept].astype(np.int64)
     np.add.at(sums, tuple(index), addends[kept].astype(sums.dtype))
     return round_to(sums, dtype) if dtype.is_floating_point else torch.from_numpy(sums).to(dtype)
+
+
+def assert_bins(result, ids, weights, bins, dim=None):
+    """The kernels are exact on these tests' weights. The composed form has a bound for floats."""
+    expected = expected_bins(ids, weights, bins, dim)
+    if not COMPOSED_ON or not expected.is_floating_point() or expected.dtype == torch.float64:
+        return assert_identical(result, expected)
+    assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
+    wide = weights.cpu().double()
+    exact, sizes = (expected_bins(ids, x, bins, dim).numpy() for x in (wide, wide.abs()))
+    found = to_numpy(result).astype(np.float64)
+    assert np.all(np.abs(found - exact) <= 1e-5 * sizes + ulp(found, result.dtype) / 2)
 
 
 def random_weights(rng, count, dtype):

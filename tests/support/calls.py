@@ -3,8 +3,16 @@
 import torch
 
 import torch_ascend_ops as ops
+from support import COMPOSED_ON
 from torch_ascend_ops._selftest.cases import OPERATORS
 from torch_ascend_ops._selftest.special import ONE_ARGUMENT, SPECIAL
+
+
+def runnable(calls):
+    """In a run of the composed forms, drops the calls named after a special function."""
+    return {
+        name: x for name, x in calls.items() if not COMPOSED_ON or name.split()[0] not in SPECIAL
+    }
 
 
 def make_ids(shape, device):
@@ -48,6 +56,7 @@ ELEMENTWISE = {
     "add_n": (lambda x, **out: ops.add_n((x, x.contiguous(), x), **out), make_floats),
     "apply_bitmask": (mask_by_place, make_floats),
 }
+ELEMENTWISE = runnable(ELEMENTWISE)
 STATIC = ELEMENTWISE | {
     "pack_bits": (lambda x, **out: ops.pack_bits(torch.stack([x, ~x, x], -1), **out), make_bools),
     "unpack_bits": (lambda ids, **out: ops.unpack_bits(ids[..., None], 7, **out), make_ids),
@@ -63,4 +72,4 @@ STATIC = ELEMENTWISE | {
     ),
 }
 
-BY_NAME = {name: operator.call for name, operator in OPERATORS.items()}
+BY_NAME = runnable({name: operator.call for name, operator in OPERATORS.items()})

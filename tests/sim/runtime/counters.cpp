@@ -40,6 +40,11 @@ void sim::count(const char* counter, int64_t amount) {
   value += amount;
 }
 
+int64_t sim::counter(const char* name) {
+  const std::lock_guard lock(tables().mutex);
+  return tables().counters[name];
+}
+
 void sim::count_time(double ns) {
   count("modelled_ns", std::llround(ns));
 }

@@ -36,6 +36,7 @@ void enqueue(void* stream, std::function<void()> work);
 
 // Adds to a named counter, such as "launches". Tests read these.
 void count(const char* counter, int64_t amount);
+int64_t counter(const char* name);
 
 // A named setting that tests can change while running. It is 0 until they do.
 int64_t setting(const char* name);

@@ -21,3 +21,8 @@ def set_setting(name: str, value: int) -> None:
 
 def any_device_initialised() -> bool:
     return _runtime.sim_any_device_initialised()
+
+
+def record_stock_calls() -> None:
+    """From now on, counts the stock calls and the waits inside our operators."""
+    ctypes.CDLL("libsim_stock.so").sim_record_stock_calls()

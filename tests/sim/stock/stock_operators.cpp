@@ -22,6 +22,7 @@
 #include <string>
 #include <vector>
 
+#include "calls.h"
 #include "internal.h"
 
 namespace {
@@ -105,6 +106,10 @@ bool needs_host_wait(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> a
   if (op.schema().name() == "aten::index") {
     return std::ranges::any_of(arguments[1].toListRef(), is_mask);
   }
+  if (op.schema().name() ==
+      "aten::histc") {  // Without a range, it reads the least and the largest.
+    return arguments[2].toScalar().toDouble() == arguments[3].toScalar().toDouble();
+  }
   return op.hasTag(at::Tag::dynamic_output_shape) || op.hasTag(at::Tag::data_dependent_output);
 }
 
@@ -125,6 +130,14 @@ c10::impl::ForceDispatchKeyGuard without_modes() {
 }
 
 Stack on_cpu(const c10::OperatorHandle& op, Stack stack) {
+  // CANN's histc takes integers too, and counts in their dtype.
+  if (op.schema().name() == "aten::histc" && !stack[0].toTensor().is_floating_point()) {
+    const at::Tensor& ids = stack[0].toTensor();
+    const at::Tensor counts =
+        ids.to(at::kDouble).histc(stack[1].toInt(), stack[2].toScalar(), stack[3].toScalar());
+    const at::Tensor out = stack.size() > 4 ? stack[4].toTensor() : ids.new_empty(0);
+    return {out.resize_(counts.sizes()).copy_(counts)};
+  }
   op.redispatchBoxed(c10::DispatchKeySet(DispatchKey::CPU), &stack);
   return stack;
 }
@@ -152,7 +165,9 @@ class Call {
     if (needs_host_wait(op_, arguments_)) {
       TORCH_CHECK(aclrtSynchronizeStream(stream()) == ACL_SUCCESS, aclGetRecentErrMsg());
     }
-    return sim::is_captured(stream()) ? capture() : compute();
+    const Stack results = sim::is_captured(stream()) ? capture() : compute();
+    sim::record_stock_call(op_, arguments_, results);
+    return results;
   }
 
  private:

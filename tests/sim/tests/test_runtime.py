@@ -166,3 +166,12 @@ def test_a_private_format_rearranges_storage():
     assert ctypes.string_at(tiled.data_ptr(), 64) == x[0, :2, :16].numpy().tobytes()
     assert torch.equal(torch_npu.npu_format_cast(tiled, PLAIN).cpu(), x)
     assert torch.equal((tiled * 1).cpu(), x)
+
+
+@pytest.mark.parametrize("dtype", [torch.int32, torch.int64, torch.float32], ids=str)
+def test_histc_counts_in_the_dtype_of_its_input(measure, dtype):
+    ids = torch.tensor([0, 3, 3, 4, 1], dtype=dtype).npu()
+    counts, spent = measure(torch.histc, ids, bins=4, min=0, max=3)
+    assert (counts.dtype, counts.tolist(), spent["host_waits"]) == (dtype, [1, 1, 0, 2], 0)
+    assert torch.histc(ids, 4, 0, 3, out=ids.new_empty(0)).tolist() == [1, 1, 0, 2]
+    assert measure(torch.histc, ids, bins=4)[1]["host_waits"] > 0
