@@ -111,10 +111,12 @@ def main():
     for placement in Replicate(), Shard(0), Shard(1):
         check(ops.population_count, [ids], placement, placement)
         for case in SPECIAL.values():
-            if case.ints and torch.__version__ < "2.12":  # It seeks the mesh in the first argument.
-                continue
             tensors = [x.requires_grad_() for x in case.inputs(p.detach())]
-            check(case.op, tensors, placement, placement)
+            if case.ints and torch.__version__ < "2.12":  # It seeks the mesh in the first argument.
+                with pytest.raises((RuntimeError, ValueError), match="Cannot find device mesh"):
+                    check(case.op, tensors, placement, placement)
+            else:
+                check(case.op, tensors, placement, placement)
         check(lambda p: ops.betainc(2, 0.5, p), [p], placement, placement)
         check(lambda p: ops.add_n([p, p, p]), [p], placement, placement)
         check(lambda p: ops.add_n([p, p], out=p * 0), [p.detach()], placement, placement)

@@ -9,7 +9,6 @@ schemas and arguments that were new since.
 """
 
 import numpy as np
-import pytest
 import scipy.special
 import torch
 from support import ROOT
@@ -17,8 +16,6 @@ from support.accuracy import exact, precise
 from support.oracles import ORACLES
 
 from torch_ascend_ops._selftest.special import SPECIAL
-
-pytestmark = pytest.mark.skipif(torch.__version__ < "2.13", reason="a newer torch saved it")
 
 
 def expected_results(ids, p, size):
