@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip
 CXX_FILES := $(shell find csrc tests -name '*.cpp' -o -name '*.[ch]')
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-slow sanitize bench lint format build kernels
+.PHONY: demo test test-slow sanitize bench lint format build kernels versions
 .DELETE_ON_ERROR:
 
 demo: build $(VENV)/.group-examples
@@ -31,6 +31,9 @@ bench: build $(VENV)/.xgrammar
 	$(BIN)/python benchmarks/cpu.py --publish
 	$(BIN)/python benchmarks/scaling.py --publish
 	$(BIN)/python benchmarks/sweep.py --publish
+
+versions: build
+	$(BIN)/python tools/versions.py
 
 # With CANN's own compiler. It needs no device and no torch.
 kernels: build/ninja

@@ -17,7 +17,8 @@ std::map<std::string, std::string, std::less<>> left_out;
 int64_t chip_architecture() {
   static const int64_t architecture = [] {
     int64_t value = 0;
-    aclrtGetDeviceInfo(0, ACL_DEV_ATTR_NPU_ARCH, &value);
+    // ACL_DEV_ATTR_NPU_ARCH, which torch_npu 2.10.0's copy of the acl headers lacks.
+    aclrtGetDeviceInfo(0, static_cast<aclrtDevAttr>(601), &value);
     return value;
   }();
   return architecture;
