@@ -13,6 +13,8 @@ struct Host {
   // Whether `device` is an NPU whose current stream is being captured. A graph records work without
   // running it, so a call that waits for the device cannot be captured.
   bool (*is_capturing)(c10::Device device);
+  // Such as "Ascend910B1", or "" for another kind of device.
+  std::string (*npu_name)(c10::Device device);
   // Throws if the user has interrupted the call on this thread, as with Ctrl-C.
   void (*check_interrupt)();
   // Why there are no NPU kernels, if there are none.

@@ -24,11 +24,9 @@ class BitReader {
  public:
   explicit BitReader(const at::Tensor& model, bool is_big = false)
       : word_bits_(8 * model.element_size()) {
-    // By way of int64, since 2^31 does not fit in int32.
-    const at::Tensor powers = powers_of_two(std::min<int64_t>(word_bits_, 32), model.device());
-    const at::Tensor low_words =
-        parts_of(powers.to(at::kLong), at::kInt).select(-1, 0).contiguous();
-    masks_ = is_big ? low_words.view({-1, 8}).flip(1).view(-1) : low_words;
+    masks_ = powers_of_two(std::min<int64_t>(word_bits_, 32), model.device()).to(at::kInt);
+    if (word_bits_ >= 32) masks_.select(0, 31).fill_(INT32_MIN);  // 2^31 does not fit the cast.
+    if (is_big) masks_ = masks_.view({-1, 8}).flip(1).view(-1);
   }
 
   // An int32 for each of these bits of each row, which is 0 if the bit is clear. Narrow words may

@@ -30,6 +30,13 @@ bool is_capturing(c10::Device device) {
       .cast<bool>();
 }
 
+std::string npu_name(c10::Device device) {
+  if (!is_npu(device)) return "";
+  const pybind11::gil_scoped_acquire gil;
+  const auto name = pybind11::module_::import("torch_npu.npu").attr("get_device_name");
+  return name(int{device.index()}).cast<std::string>();
+}
+
 void run_signal_handlers() {
   if (gettid() != getpid()) return;  // Python runs them only on the main thread.
   const pybind11::gil_scoped_acquire gil;
@@ -43,6 +50,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   using namespace torch_ascend_ops;
   host().warn = warn_in_python;
   host().is_capturing = is_capturing;
+  host().npu_name = npu_name;
   host().check_interrupt = run_signal_handlers;
   module.attr("torch_version") = TORCH_VERSION;
   module.attr("composed_operators") = composed_operators();

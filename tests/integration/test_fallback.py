@@ -69,7 +69,7 @@ def test_each_operator_warns_once_at_the_callers_line():
     """
     output = run_python("-c", program)
     for name in "ndtri", "bincount", "entr":
-        assert output.count(f"<string>:7 {name}: there is no kernel for lazy tensors") == 1
+        assert output.count(f"<string>:8 {name}: there is no kernel for lazy tensors") == 1
 
 
 @pytest.mark.parametrize(

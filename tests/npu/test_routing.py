@@ -110,6 +110,17 @@ def test_the_stock_add_n_is_found_in_the_order_of_torch_npu(tmp_path, has_custom
     )
 
 
+def test_a_chip_that_sorts_in_float16_searches_on_the_cpu():
+    program = """if True:
+        import torch, torch_ascend_ops as ops
+        codes = torch.tensor([[1], [7]]).npu()
+        print(ops.hamming_topk(codes, codes, 2)[0].tolist())
+    """
+    output = run_python("-c", program, ASCEND_SIM_CHIP="Ascend910ProA 1001 32 262144")
+    assert "hamming_topk: the Ascend910ProA sorts in float16, so this runs on the CPU" in output
+    assert "[[0, 2], [0, 2]]" in output
+
+
 def test_the_architecture_decides_and_not_the_name():
     # torch_npu 2.13 does not start on the Ascend350, so this borrows a name that it knows.
     output = route(ASCEND_SIM_CHIP="Ascend910B1 3510 8 253952")

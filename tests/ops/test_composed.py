@@ -70,6 +70,9 @@ WEIGHTS = {
     "subnormal": lambda count: torch.full((count,), 1.1e-41),
     "huge": lambda count: torch.full((count,), 3.3e38 / count),
     "overflowing in part": lambda count: torch.tensor([3e38, -3e38]).repeat(count // 2),
+    "overflowing by halves": lambda count: torch.tensor([3e38, -3e38]).repeat_interleave(
+        count // 2
+    ),
 }
 
 
@@ -150,6 +153,10 @@ LARGE = {
         partial(ops.bincount, size=256),
         lambda n: [torch.randint(300, (n << 20,)), torch.randint(9, (n << 20,)).float()],
     ),
+    "gradient": (
+        lambda ids, grad: torch.ops.torch_ascend_ops._bincount_backward(grad, ids, 1),
+        lambda n: [torch.randint(300, (2, n << 21)), torch.rand(2, 256)],
+    ),
     "hamming_distance": (ops.hamming_distance, lambda n: codes(32, n << 16)),
     "hamming_topk": (partial(search, k=10), lambda n: codes(32, n << 16)),
     "many queries": (partial(search, k=1000), lambda n: codes(256 * n, 1 << 14)),
@@ -165,7 +172,7 @@ def test_pieces_give_the_same_results_in_bounded_memory(device, name):
         on_device = [x.to(device) for x in inputs]
         result, scratch = scratch_bytes(device, op, *on_device)
         print(f"\n{name}, {scale} times the usual size: {scratch / 2**20:.0f} MiB")
-        assert scratch <= 1.25 * PIECE
+        assert scratch <= PIECE
         assert_identical(result, op(*inputs))
 
 

@@ -1,9 +1,8 @@
 // Adds with index_add_ into int32, the only exact scatter that the Ascend910B runs on all its
 // cores.
 #include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
-#include <ATen/ops/index_select.h>
-#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 
 #include <bit>
@@ -70,37 +69,48 @@ at::Tensor add_integers(const Slots& slots, const at::Tensor& given) {
   return sums;
 }
 
+// Float sums are kept in two columns, times kLift and over it. The first has no subnormals, which
+// atomic adds may flush. The second cannot overflow.
+constexpr double kLift = 0x1p32;
+
+at::Tensor is_finite(const at::Tensor& floats) {
+  return floats.abs().lt(INFINITY);
+}
+
+at::Tensor from_two_scales(const at::Tensor& sums) {
+  const at::Tensor lifted = sums.select(1, 0);
+  return lifted.mul(1 / kLift).where(is_finite(lifted), sums.select(1, 1).mul(kLift));
+}
+
 // A plain float32 sum of n weights may be off by n / 2^24 of their magnitudes. That is good enough
-// to find each bin's scale, by which its weights become fixed-point numbers of two int32. For 2^21
+// to find each bin's unit, in which its weights become fixed-point numbers of two int32. For 2^21
 // weights in a bin, the sum of those is off by at most 2.2e-6 of the magnitudes.
 at::Tensor add_floats(const Slots& slots, const at::Tensor& given) {
-  constexpr double kHeadroom = 0x1p32, kHighScale = 0x1p29;
+  constexpr double kHighScale = 0x1p29;
   constexpr int32_t kExponent = 0x7f800000, kSmallestNormal = 0x00800000;
   const double low_scale = std::ldexp(1, 31 - std::bit_width<uint64_t>(given.size(1) - 1));
-  const at::Tensor weights = slots.with_zeros_for_skipped(given).to(at::kFloat);
+  const at::Tensor weights = slots.with_zeros_for_skipped(given).to(at::kFloat).unsqueeze(1);
+  const at::Tensor scales = at::full(2, kLift, weights.options());
+  scales.select(0, 1).fill_(1 / kLift);
 
-  // The second column cannot overflow. Where it is not finite, it is the bin's result.
-  const at::Tensor sizes = weights.abs(), is_finite = sizes.lt(INFINITY);
-  const at::Tensor rough =
-      slots.add(at::stack({sizes, sizes.mul(1 / kHeadroom).where(is_finite, weights)}, 1));
-  const at::Tensor total = rough.select(1, 0), reduced = rough.select(1, 1);
-  const at::Tensor fits = total.lt(INFINITY);
-  const at::Tensor headroom =
-      at::full(total.sizes(), kHeadroom, total.options()).masked_fill_(fits, 1);
-  const at::Tensor exponents = total.where(fits, reduced).view(at::kInt).bitwise_and(kExponent);
+  // Where the second column is not finite, it is the bin's result.
+  const at::Tensor sizes = weights.abs(), is_number = sizes.lt(INFINITY);
+  const at::Tensor rough = slots.add(sizes.mul(scales).where(is_number, weights));
+  const at::Tensor lifted = rough.narrow(1, 0, 1), lowered = rough.narrow(1, 1, 1);
+  const at::Tensor fits = lifted.lt(INFINITY);
+  const at::Tensor scale = scales.narrow(0, 0, 1).where(fits, scales.narrow(0, 1, 1));
+  const at::Tensor exponents = lifted.where(fits, lowered).view(at::kInt).bitwise_and(kExponent);
   const at::Tensor unit = exponents.clamp_min(kSmallestNormal).view(at::kFloat);
 
-  const at::Tensor scaled = weights.masked_fill_(is_finite.logical_not(), 0)
-                                .div_(headroom.index_select(0, slots.index))
+  const at::Tensor scaled = weights.masked_fill_(is_number.logical_not(), 0)
+                                .mul_(scale.index_select(0, slots.index))
                                 .div_(unit.index_select(0, slots.index))
                                 .mul_(kHighScale);
   const at::Tensor high = scaled.round(), low = scaled.sub_(high).mul_(low_scale).round_();
-  const at::Tensor sums = slots.add(at::stack({high, low}, 1).to(at::kInt)).to(at::kFloat);
-  const at::Tensor sum = sums.select(1, 1).mul(1 / low_scale).add_(sums.select(1, 0));
-  return sum.mul_(1 / kHighScale)
-      .mul_(unit)
-      .mul_(headroom)
-      .where(reduced.abs().lt(INFINITY), reduced);
+  const at::Tensor parts = slots.add(at::cat({high, low}, 1).to(at::kInt)).to(at::kFloat);
+  const at::Tensor fixed = parts.narrow(1, 1, 1).mul(1 / low_scale).add_(parts.narrow(1, 0, 1));
+  const at::Tensor sums = fixed.mul_(1 / kHighScale).mul_(unit).mul(scales.div(scale));
+  return sums.where(is_finite(lowered), lowered);
 }
 
 class Counter {
@@ -111,22 +121,28 @@ class Counter {
         bins_(out.size(1)),
         result_(out.scalar_type()) {}
 
-  // The flat sums. Halves are added pairwise, which keeps the error of float sums small.
+  // The flat sums, in a dtype that holds them.
   at::Tensor sums(const at::Tensor& ids, const at::Tensor& weights) const {
+    const at::Tensor found = add_halves(ids, weights);
+    return found.scalar_type() == at::kFloat ? from_two_scales(found) : found;
+  }
+
+  const int64_t most_ids;
+
+ private:
+  // Pairwise, which keeps the error of float sums small.
+  at::Tensor add_halves(const at::Tensor& ids, const at::Tensor& weights) const {
     const int64_t length = ids.size(1);
     if (ids.numel() <= most_ids || length == 1) return add(Slots(ids, bins_), weights);
     const auto half = [&](Piece piece) {
       const at::Tensor part =
-          sums(piece.of(ids, 1), weights.defined() ? piece.of(weights, 1) : weights);
+          add_halves(piece.of(ids, 1), weights.defined() ? piece.of(weights, 1) : weights);
       return part.is_floating_point() ? part : part.to(at::kLong);
     };
     const at::Tensor first = half({0, length / 2});
     return first.add_(half({length / 2, length - length / 2}));
   }
 
-  const int64_t most_ids;
-
- private:
   at::Tensor add(const Slots& slots, const at::Tensor& weights) const {
     if (!weights.defined()) return slots.add(slots.has_bin.to(at::kInt));
     if (sums_in_float64(weights.scalar_type(), result_))
@@ -190,10 +206,14 @@ void Gather::compose(const at::Tensor& out, const at::Tensor& grad, const at::Te
   if (grad.numel() == 0) return void(out.zero_());
   const Dim counted = counted_dim(input, dim);
   const at::Tensor ids = input.reshape(three_sizes(input, counted));
-  const Slots slots(ids, grad.size(counted.value_or(0)));
-  at::Tensor gathered = flat(out);
-  at::index_select_out(gathered, grad.reshape(-1), 0, slots.index);
-  gathered.masked_fill_(slots.has_bin.logical_not(), 0);
+  const at::Tensor bins = grad.reshape(three_sizes(grad, counted)).contiguous();
+  const at::Tensor result = flat(out).view(ids.sizes());
+  for_each_block(ids.size(0), ids.size(1), 32 * ids.size(2), [&](Piece rows, Piece some) {
+    const at::Tensor block = some.of(rows.of(result), 1);
+    const Slots slots(some.of(rows.of(ids), 1), bins.size(1));
+    const at::Tensor gathered = flat(rows.of(bins)).index_select(0, slots.index);
+    block.copy_(gathered.masked_fill_(slots.has_bin.logical_not(), 0).view(block.sizes()));
+  });
 }
 
 }  // namespace torch_ascend_ops::bincount

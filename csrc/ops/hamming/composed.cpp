@@ -3,6 +3,7 @@
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
 
+#include "common/host.h"
 #include "composed/bits.h"
 #include "ops/hamming/op.h"
 
@@ -90,6 +91,10 @@ void Distance::compose(const at::Tensor& out, const at::Tensor& a, const at::Ten
 
 FallbackReason TopK::composed_limit(const at::Tensor& queries, const at::Tensor&, c10::SymInt, Mask,
                                     MaxDistance) {
+  // The names of the first generation end in A or B, as Ascend910ProA does.
+  const std::string chip = host().npu_name(queries.device());
+  if (chip.starts_with("Ascend910") && (chip.ends_with('A') || chip.ends_with('B')))
+    return "the " + chip + " sorts in float16";
   if (bits_of(queries) < kExactInFloat32) return std::nullopt;
   return "there is no composed form for codes of 2^24 bits or more";
 }
