@@ -28,8 +28,8 @@ def is_mutating(op: Any) -> bool:
     return bool(op._schema.is_mutable)
 
 
-def has_npu_kernel(op: Any) -> bool:
-    return torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), "PrivateUse1")
+def has_meta_kernel(op: Any) -> bool:
+    return torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), "Meta")
 
 
 def disable_fake_tensor_cache() -> None:

@@ -12,11 +12,10 @@ from typing import Any
 
 import torch
 
-from ._loader import npu_problem
 from ._torch_private import (
     after_import,
     disable_fake_tensor_cache,
-    has_npu_kernel,
+    has_meta_kernel,
     is_mutating,
     overloads_in,
     parameters_of,
@@ -45,13 +44,11 @@ def _name_of(op: Any) -> str:
 
 
 def _check_operator(op: Any) -> None:
-    if npu_problem:
-        raise _refusal(_name_of(op), npu_problem)
     if op is torch.ops.torch_ascend_ops._bincount_bins.default:
         raise _refusal("bincount", "its number of bins depends on data", "pass size as an int")
     # Tracing decomposes these, so only a graph that was built by hand can hold one.
-    if is_mutating(op) or not has_npu_kernel(op):
-        raise _refusal(_name_of(op), "it has no NPU kernel that returns a new tensor")
+    if is_mutating(op) or not has_meta_kernel(op):
+        raise _refusal(_name_of(op), "it has no kernel that returns a new tensor")
 
 
 def _survives_float32(number: float, dtype: torch.dtype) -> bool:

@@ -1,6 +1,7 @@
 #include "npu/routing.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "acl/acl_rt.h"
 #include "ascend/target.h"
@@ -15,12 +16,13 @@ std::map<std::string, std::string, std::less<>> left_out;
 }  // namespace
 
 int64_t chip_architecture() {
-  static const int64_t architecture = [] {
-    int64_t value = 0;
+  static std::atomic<int64_t> architecture = 0;
+  // A failure is not remembered, since this may be asked before torch_npu has initialised.
+  if (int64_t value = 0; architecture == 0) {
     // ACL_DEV_ATTR_NPU_ARCH, which torch_npu 2.10.0's copy of the acl headers lacks.
     aclrtGetDeviceInfo(0, static_cast<aclrtDevAttr>(601), &value);
-    return value;
-  }();
+    architecture = value;
+  }
   return architecture;
 }
 

@@ -18,6 +18,7 @@ OURS = "import torch_ascend_ops as ops"
 THEIRS = ["import torchair", "import torch_npu.dynamo.torchair as torchair"]
 NOT_YET = "assert 'torchair.core' not in sys.modules"
 COMPILE = "torch.compile(lambda p: ops.ndtri(p), backend={})(torch.rand(3).npu())"
+REPORT = "print(*[node.type for node in graph_engine.graphs[0].op])"
 REFUSED = "ndtri: cannot run in torchair's GE mode, because "
 
 
@@ -31,8 +32,7 @@ def program(*lines):
 def test_either_may_be_imported_first(theirs, ours_is_first):
     imports = [OURS, NOT_YET, theirs] if ours_is_first else [theirs, "graph_engine.install()", OURS]
     steps = "graph_engine.install()", COMPILE.format("torchair.get_npu_backend()")
-    report = "print(*[node.type for node in graph_engine.graphs[0].op])"
-    output = run_python("-c", program(*imports, *steps, report))
+    output = run_python("-c", program(*imports, *steps, REPORT))
     assert "Data torch_ascend_ops__ndtri NetOutput" in output
 
 
@@ -45,7 +45,8 @@ def test_the_backend_may_import_torchair_itself(tmp_path):
     assert "graph/custom_op.h" in output
 
 
-def test_without_the_npu_module_a_call_is_refused():
-    lines = program("graph_engine.install()", OURS, COMPILE.format("'npu'"))
-    output = run_python("-c", lines, succeeds=False, ASCEND_SIM_NPU_MODULE="")
-    assert f"{REFUSED}this build has no NPU module" in output
+def test_without_the_npu_module_the_callback_reaches_the_composed_form():
+    call = "torch.compile(lambda x: ops.population_count(x), backend='npu')(torch.arange(3).npu())"
+    lines = program("graph_engine.install()", OURS, call, REPORT)
+    output = run_python("-c", lines, ASCEND_SIM_NPU_MODULE="", TORCH_ASCEND_OPS_STRICT="1")
+    assert "Data torch_ascend_ops__population_count NetOutput" in output

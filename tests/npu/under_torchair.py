@@ -210,7 +210,7 @@ def test_a_torchair_without_callbacks_is_refused(graphs, monkeypatch):
 
 @pytest.mark.parametrize("op", [NAMESPACE._ndtri_into.default, NAMESPACE.bincount.default], ids=str)
 def test_an_operator_that_tracing_never_emits_is_refused(op):
-    with refused(".*", "no NPU kernel that returns a new tensor"):
+    with refused(".*", "no kernel that returns a new tensor"):
         op._ge_converter()
 
 
