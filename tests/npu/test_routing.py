@@ -20,6 +20,7 @@ COMPOSED = [name for name in BY_NAME if name not in SPECIAL]
 PROGRAM = """if True:
     import warnings, ascend_sim, torch, torch_ascend_ops as ops
     from support.calls import BY_NAME
+    torch.npu.set_compile_mode(jit_compile=False)  # The Ascend310P's default is not simulated.
     def run(call, device, dtype):
         p = torch.tensor([0.125, 0.5, 0.75], dtype=dtype, device=device, requires_grad=True)
         result = call(torch.tensor([3, 0, 3], device=device), p)
