@@ -60,21 +60,43 @@ void empty_kernel() {
   asc_vf_call<nothing>(dim3(2048));
 }
 
-__simd_vf__ void gelu(float* out, float* input, uint32_t count) {
-  Floats x, y;
+void gelu(Floats& x, Reg::MaskReg& mask) {
+  Floats y;
+  Reg::Mul(y, x, x, mask);
+  Reg::Mul(y, y, x, mask);
+  Reg::Muls(y, y, 0.044715f, mask);
+  Reg::Add(y, y, x, mask);
+  Reg::Muls(y, y, -1.595769f, mask);
+  Reg::Exp(y, y, mask);
+  Reg::Adds(y, y, 1.0f, mask);
+  Reg::Div(x, x, y, mask);
+}
+
+void bell_curve(Floats& x, Reg::MaskReg& mask) {
+  Reg::Adds(x, x, 1.0f, mask);
+  Reg::Mul(x, x, x, mask);
+  Reg::Muls(x, x, -0.5f, mask);
+  Reg::Adds(x, x, 2.0f, mask);
+  Reg::Exp(x, x, mask);
+}
+
+template <auto... Steps>
+void one_loop(Floats& x, float* out, float* input, uint32_t count) {
   for (uint16_t i = 0; count > 0; ++i) {
     Reg::MaskReg mask = Reg::UpdateMask<float>(count);
     Reg::LoadAlign(x, input + i * kLanes<float>);
-    Reg::Mul(y, x, x, mask);
-    Reg::Mul(y, y, x, mask);
-    Reg::Muls(y, y, 0.044715f, mask);
-    Reg::Add(y, y, x, mask);
-    Reg::Muls(y, y, -1.595769f, mask);
-    Reg::Exp(y, y, mask);
-    Reg::Adds(y, y, 1.0f, mask);
-    Reg::Div(y, x, y, mask);
-    Reg::StoreAlign(out + i * kLanes<float>, y, mask);
+    (Steps(x, mask), ...);
+    Reg::StoreAlign(out + i * kLanes<float>, x, mask);
   }
+}
+
+enum Work { kGelu, kLongGelu, kSplitGelu, kDivide, kMultiply, kAdd, kMod, kStridedMod };
+
+__simd_vf__ void gelu_loops(float* out, float* input, uint32_t count, int work) {
+  Floats x;
+  if (work == kLongGelu) return one_loop<gelu, bell_curve>(x, out, input, count);
+  one_loop<gelu>(x, out, input, count);
+  if (work == kSplitGelu) one_loop<bell_curve>(x, out, out, count);
 }
 
 // The sample adds float16, which has the cost of float32 byte for byte.
@@ -103,17 +125,14 @@ __simt_vf__ void floor_mod(int32_t* out, int32_t* x, int32_t* y, uint32_t count,
   }
 }
 
-enum Work { kGelu, kGeluWithoutCopies, kDivide, kMultiply, kAdd, kMod, kStridedMod };
-
 // Each block takes `count` words of each array through UB.
 void tiled_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second, int work, uint32_t count,
-                  uint32_t tile, uint8_t buffers) {
+                  uint32_t tile, uint8_t buffers, bool copies) {
   TPipe pipe;
   TQue<TPosition::VECIN, 1> inbound[2];
   TQue<TPosition::VECOUT, 1> outbound;
   for (auto& queue : inbound) pipe.InitBuffer(queue, buffers, 4 * tile);
   pipe.InitBuffer(outbound, buffers, 4 * tile);
-  const bool copies = work != kGeluWithoutCopies;
   const int inputs = work >= kAdd ? 2 : 1;
   const uint64_t block = GetBlockIdx();
   for (uint32_t done = 0; done < count; done += tile) {
@@ -144,7 +163,7 @@ void tiled_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second, int work, uint32_t
         asc_vf_call<divide>(dim3(words), z, x, 7u, work == kMultiply);
       });
     } else {
-      on(0.f, [&](auto z, auto x, auto) { asc_vf_call<gelu>(z, x, words); });
+      on(0.f, [&](auto z, auto x, auto) { asc_vf_call<gelu_loops>(z, x, words, work); });
     }
     for (int i = 0; i < inputs; ++i) inbound[i].FreeTensor(in[i]);
     outbound.EnQue(result);
@@ -246,11 +265,13 @@ double run(const std::string& kind, const std::vector<uint32_t>& n) {
       return timed(direct_mod_kernel, blocks, (int32_t*)out, (int32_t*)x, (int32_t*)y, count);
     });
   }
-  const char* const kNames[] = {"gelu", "gelu_alone", "divide",     "multiply",
-                                "add",  "mod",        "strided_mod"};
+  const char* const kNames[] = {"gelu",     "long_gelu", "split_gelu", "divide",
+                                "multiply", "add",       "mod",        "strided_mod"};
   const int work = std::find(std::begin(kNames), std::end(kNames), kind) - kNames;
-  return scaled([&](uint32_t count) {  // Words in a tile, buffers.
-    return timed(tiled_kernel, blocks, out, x, y, work, count, n[3], uint8_t(n[4]));
+  const bool vector_time = n.size() > 5;  // The vector pipe's alone: no copies, and no launch.
+  return scaled([&](uint32_t count) {     // Words in a tile, buffers.
+    return timed(tiled_kernel, blocks, out, x, y, work, count, n[3], uint8_t(n[4]), !vector_time) -
+           (vector_time ? kLaunchNs + blocks * kBlockDispatchNs : 0);
   });
 }
 

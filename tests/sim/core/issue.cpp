@@ -1,49 +1,89 @@
-// Between barriers, register instructions run out of order. They take as long as the busiest of
-// the arithmetic ports, the UB ports and the register file, or as their longest dependent chain.
+// Register instructions enter a queue in program order, and leave it out of order: each in the
+// first cycle in which its operands are ready and its port is free. A full queue holds up all that
+// follow.
 #include <algorithm>
-#include <utility>
+#include <vector>
 
 #include "timing.h"
 
 namespace sim {
 namespace {
 
-struct Stretch {
-  int begin = 0;
-  int last_result = 0;
-  double arithmetic = 0, ub = 0, results = 0;
+// The arithmetic unit and UB have two ports each.
+constexpr int kPorts = 2;
 
-  int end() const {
-    const double busiest = std::max({arithmetic, ub, results / cost::kRegisterWritesPerCycle});
-    return std::max<double>(begin + busiest, last_result);
-  }
+struct Cycle {
+  uint8_t issued = 0;
+  uint8_t busy_ports[2] = {};  // Of the arithmetic unit, and of UB.
 };
 
-thread_local constinit Stretch stretch;
+class IssueQueue {
+ public:
+  // Empties the queue. Nothing issues before cycle `begin`.
+  void restart(int begin) {
+    cycles_.clear();
+    begin_ = now_ = end_ = first_free_[0] = first_free_[1] = begin;
+    waiting_ = 0;
+  }
+
+  int add(cost::Instruction instruction, int ready) {
+    using enum cost::Port;
+    while (waiting_ == cost::kIssueQueue) waiting_ -= at(now_++).issued;
+    const int unit = instruction.port == kUbRead || instruction.port == kUbAlone;
+    const int ports = instruction.port == kBoth || instruction.port == kUbAlone ? kPorts : 1;
+    const int held = instruction.cycles - instruction.pipelined_cycles;
+    while (at(first_free_[unit]).busy_ports[unit] == kPorts) ++first_free_[unit];
+
+    int start = std::max({ready, now_, first_free_[unit]});
+    for (int cycle = start; cycle < start + held; ++cycle) {
+      if (at(start).issued == cost::kIssuedPerCycle || at(cycle).busy_ports[unit] + ports > kPorts)
+        start = cycle + 1;
+    }
+    for (int cycle = start; cycle < start + held; ++cycle) at(cycle).busy_ports[unit] += ports;
+    ++at(start).issued;
+    ++waiting_;
+    const int done = start + instruction.cycles + cost::kResultLatencyCycles;
+    end_ = std::max(end_, done);
+    return done;
+  }
+
+  // The cycle at which the last result is ready.
+  int end() const { return end_; }
+
+ private:
+  Cycle& at(int cycle) {
+    const size_t index = cycle - begin_;
+    if (index >= cycles_.size()) cycles_.resize(index + 256);
+    return cycles_[index];
+  }
+
+  std::vector<Cycle> cycles_;
+  int begin_ = 0, end_ = 0;
+  int now_ = 0;      // When the next instruction enters.
+  int waiting_ = 0;  // Instructions that have entered, and issue now or later.
+  int first_free_[2] = {};
+};
+
+thread_local IssueQueue queue;
 
 }  // namespace
 
 int execute(cost::Instruction instruction, int ready) {
-  using enum cost::Port;
   require_unit(Unit::kSimd, "a register instruction");
-  const auto [cycles, port] = instruction;
-  running->vector_cycles += cycles;
-  (port == kEitherOfTwo || port == kBoth ? stretch.arithmetic : stretch.ub) +=
-      port == kEitherOfTwo || port == kUbRead ? cycles / 2.0 : cycles;
-  ++stretch.results;
-  const int done = std::max(ready, stretch.begin) + cycles + cost::kResultLatencyCycles;
-  stretch.last_result = std::max(stretch.last_result, done);
-  return done;
+  running->vector_cycles += instruction.cycles;
+  return queue.add(instruction, ready);
 }
 
 void memory_barrier() {
   require_unit(Unit::kSimd, "LocalMemBar");
-  stretch = {stretch.end() + cost::kMemoryBarrierCycles};
+  queue.restart(queue.end() + cost::kMemoryBarrierCycles);
   ++running->function;  // What follows is ordered as if it were another function.
 }
 
 double finish_simd_cycles() {
-  return cost::kSimdStartCycles + std::exchange(stretch, {}).end();
+  const int end = queue.end();
+  queue.restart(0);
+  return cost::kSimdStartCycles + end;
 }
 
 int bank_cycles(std::span<const uintptr_t> addresses) {

@@ -43,11 +43,14 @@ enum class Port { kEitherOfTwo, kBoth, kUbRead, kUbAlone };
 struct Instruction {
   int cycles;
   Port port;
+  int pipelined_cycles = 0;  // The last of its cycles, in which the port is free again.
 };
 
 constexpr Instruction kPlain{1, Port::kEitherOfTwo};  // Float arithmetic, logic, comparisons.
 constexpr Instruction kIntegerArithmetic{2, Port::kEitherOfTwo};
-constexpr Instruction kTranscendental{4, Port::kEitherOfTwo};  // And Div.
+// Exp, Ln, Sqrt and Div. If they held a port for all 4 cycles, [gelu_high_performance] could not be
+// as fast as it is.
+constexpr Instruction kTranscendental{4, Port::kEitherOfTwo, 2};
 constexpr Instruction kReduce{1, Port::kBoth};
 constexpr Instruction kUnpack{1, Port::kBoth};
 constexpr Instruction kDeinterleave{2, Port::kBoth};  // It handles two registers.
@@ -57,7 +60,11 @@ constexpr Instruction kHistogram{8, Port::kBoth};
 constexpr Instruction kLoad{1, Port::kUbRead};
 constexpr Instruction kStore{1, Port::kUbAlone};
 constexpr Instruction kScattered{2, Port::kUbAlone};  // More if the lanes' banks conflict.
-constexpr int kRegisterWritesPerCycle = 2;
+constexpr int kIssuedPerCycle = 2;
+constexpr int kIssueQueue = 64;  // Instructions that can wait. Guide: dual issue.
+// Added to an instruction's cycles, before its result can be used. With the queue, it decides how
+// much [gelu_eltwise_high_performance] gains by splitting its loop.
+constexpr int kResultLatencyCycles = 6;
 constexpr double kSimdStartCycles = 30;  // [add_high_performance] at two tile sizes.
 
 // UB serves one row per bank group per cycle. [simd_simt_high_performance]
@@ -81,7 +88,6 @@ constexpr double kGmQuickAtomicNs = 65;  // [atomic_add_perf] 1, 6 and 17.
 
 // No source gives these, so they are pessimistic guesses.
 
-constexpr int kResultLatencyCycles = 6;  // Added to an instruction's cycles above.
 constexpr int kMemoryBarrierCycles = 20;
 constexpr int kWideLaneFactor = 4;  // Registers emulate 64-bit lanes.
 constexpr uint32_t kWideInstructions = 2;

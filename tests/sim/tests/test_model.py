@@ -24,3 +24,10 @@ def test_a_third_of_the_samples_are_held_out():
 def test_division_is_not_free(program):
     divide, multiply = (sample for sample in SAMPLES if "division" in sample.name)
     assert modelled_us(program, divide) > 1.05 * modelled_us(program, multiply)
+
+
+def test_a_long_loop_fills_the_issue_queue(program):
+    samples = [sample for sample in SAMPLES if "GELU" in sample.name and "vector" in sample.name]
+    short, long, split = times = [modelled_us(program, sample) for sample in samples]
+    assert times == pytest.approx([sample.published_us for sample in samples], rel=0.15)
+    assert short < split < long
