@@ -13,13 +13,15 @@ from programs import compile_program
 
 KERNELS = Path(__file__).with_name("measured_kernels.cpp")
 MEASURED_CHIP = "Ascend950PR_9589 3510 64 253952"
-FITTED, HELD_OUT = "fitted", "held out"
+FITTED = "fitted"  # Its figure had, or may have had, a part in choosing a constant or a rule.
+REPEAT = "repeat"  # A second timing of a fitted sample.
+HELD_OUT = "held out"
 
 
 class Sample(NamedTuple):
     name: str
     published_us: float
-    use: str  # FITTED if its figure had a part in choosing a constant or a rule.
+    use: str
     kernel: str  # The arguments of measured_kernels.cpp.
 
 
@@ -37,15 +39,15 @@ SAMPLES = [
         ("atomics 9: 12,288 int32, result used", 15.54, FITTED, "gm_atomic 48 256 12288 32 1"),
         ("atomics 10: 1,024 int32, result used", 111.30, FITTED, "gm_atomic 48 256 1024 32 1"),
         ("atomics 11: 32 int32, result used", 2233.62, FITTED, "gm_atomic 48 256 32 32 1"),
-        ("atomics 12: 1 int32, result used", 2136.16, HELD_OUT, "gm_atomic 48 256 1 32 1"),
+        ("atomics 12: 1 int32, result used", 2136.16, FITTED, "gm_atomic 48 256 1 32 1"),
         ("atomics 13: 12,288 int64, result used", 9.29, FITTED, "gm_atomic 48 256 12288 64 1"),
         ("atomics 14: 1,024 int64, result used", 61.10, FITTED, "gm_atomic 48 256 1024 64 1"),
-        ("atomics 15: 32 int64, result used", 1120.19, HELD_OUT, "gm_atomic 48 256 32 64 1"),
-        ("atomics 16: 1 int64, result used", 2135.92, HELD_OUT, "gm_atomic 48 256 1 64 1"),
+        ("atomics 15: 32 int64, result used", 1120.19, FITTED, "gm_atomic 48 256 32 64 1"),
+        ("atomics 16: 1 int64, result used", 2135.92, FITTED, "gm_atomic 48 256 1 64 1"),
         ("atomics 17: 1,024 int32", 1.89, FITTED, "gm_atomic 48 256 1024 32 0"),
-        ("atomics 18: 1,024 int64", 58.46, HELD_OUT, "gm_atomic 48 256 1024 64 0"),
-        ("atomics 19: as 10", 110.95, HELD_OUT, "gm_atomic 48 256 1024 32 1"),
-        ("atomics 20: as 14", 54.28, HELD_OUT, "gm_atomic 48 256 1024 64 1"),
+        ("atomics 18: 1,024 int64", 58.46, FITTED, "gm_atomic 48 256 1024 64 0"),
+        ("atomics 19: as 10", 110.95, REPEAT, "gm_atomic 48 256 1024 32 1"),
+        ("atomics 20: as 14", 54.28, REPEAT, "gm_atomic 48 256 1024 64 1"),
         ("empty kernel, 1 block", 3.933, FITTED, "empty 1"),
         ("empty kernel, 32 blocks", 4.413, HELD_OUT, "empty 32"),
         ("empty kernel, 128 blocks", 5.269, HELD_OUT, "empty 128"),
@@ -55,8 +57,8 @@ SAMPLES = [
         ("GELU and 5 more, vector time", 125.203, FITTED, "long_gelu 64 65536 16 8192 2 vector"),
         ("GELU in 2 loops, vector time", 97.184, FITTED, "split_gelu 64 65536 16 8192 2 vector"),
         ("add, 1 core", 8924.021, FITTED, "add 1 65536 512 2048 1"),
-        ("add, 8 KiB tiles", 310.489, HELD_OUT, "add 64 32768 16 2048 1"),
-        ("add, 42.5 KiB tiles", 251.684, HELD_OUT, "add 64 65536 8 10880 1"),
+        ("add, 8 KiB tiles", 310.489, FITTED, "add 64 32768 16 2048 1"),
+        ("add, 42.5 KiB tiles", 251.684, FITTED, "add 64 65536 8 10880 1"),
         ("copy in pieces of 128 B", 884.06, FITTED, "copy 64 36864 32 128"),
         ("copy in pieces of 2 KiB", 188.52, HELD_OUT, "copy 64 36864 32 2048"),
         ("integer division", 110.167, FITTED, "divide 4096 2048 1 2048 1"),
