@@ -92,8 +92,9 @@ constexpr int kMemoryBarrierCycles = 20;
 constexpr int kWideLaneFactor = 4;  // Registers emulate 64-bit lanes.
 constexpr uint32_t kWideInstructions = 2;
 constexpr uint32_t kWideDivisionInstructions = 8 * kDivisionInstructions;
-constexpr double kThreadInstructionCycles = 4;  // Between two instructions of one warp.
-constexpr double kThreadUbLatencyCycles = 20;   // Also for the scalar unit.
+// Between two instructions of one warp: each waits for the last, as a register instruction would.
+constexpr double kThreadInstructionCycles = kPlain.cycles + kResultLatencyCycles;
+constexpr double kThreadUbLatencyCycles = 20;  // Also for the scalar unit.
 constexpr double kScalarInstructionCycles = 1;
 constexpr double kHostBytesPerNs = 20;  // CANN 9.1 fills memory by a copy from the host.
 
