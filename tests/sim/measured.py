@@ -70,24 +70,31 @@ SAMPLES = [
         ("gather 2^21, 64 blocks", 62.649, FITTED, "gather 64 32768 2200000"),
         ("gather 2^14, 8 blocks", 8.755, HELD_OUT, "gather 8 2048 2200000"),
         ("gather 2^14, 32 blocks", 7.959, HELD_OUT, "gather 32 512 2200000"),
-        ("softmax 1: 896 barriers", 31894 / CYCLES_PER_US, HELD_OUT, ""),
-        ("softmax 2: masks", 3413 / CYCLES_PER_US, HELD_OUT, ""),
-        ("softmax 3: masks, 2 rows at once", 2197 / CYCLES_PER_US, HELD_OUT, ""),
-        ("softmax 4", 3424 / CYCLES_PER_US, HELD_OUT, ""),
-        ("softmax 5: 2 rows at once", 1785 / CYCLES_PER_US, HELD_OUT, ""),
-        ("softmax of rows of 2,048", 2.823, HELD_OUT, ""),
-        ("softmax of rows of 2,048, 2 at once", 1.673, HELD_OUT, ""),
-        ("histogram, 4 blocks of 1,024", 255.8, HELD_OUT, ""),
-        ("histogram, 16 blocks of 512", 69.9, HELD_OUT, ""),
-        ("sine and cosine, 512 threads", 96.22, HELD_OUT, ""),
-        ("integer division, vector time", 40.685, REPEAT, ""),
-        ("division by multiplying, vector time", 22.497, REPEAT, ""),
-        ("floor mod, in UB, vector time", 301.474, REPEAT, ""),
+        ("softmax 1: 896 barriers", 31894 / CYCLES_PER_US, HELD_OUT, "softmax_by_sweeps 1 vector"),
+        ("softmax 2: masks", 3413 / CYCLES_PER_US, HELD_OUT, "softmax 1 1 1 vector"),
+        (
+            "softmax 3: masks, 2 rows at once",
+            2197 / CYCLES_PER_US,
+            HELD_OUT,
+            "softmax 1 2 1 vector",
+        ),
+        ("softmax 4", 3424 / CYCLES_PER_US, HELD_OUT, "softmax 1 1 0 vector"),
+        ("softmax 5: 2 rows at once", 1785 / CYCLES_PER_US, HELD_OUT, "softmax 1 2 0 vector"),
+        ("softmax of rows of 2,048", 2.823, HELD_OUT, "long_softmax 32 1 1 vector"),
+        ("softmax of rows of 2,048, 2 at once", 1.673, HELD_OUT, "long_softmax 32 2 1 vector"),
+        ("histogram, 4 blocks of 1,024", 255.8, HELD_OUT, "histogram 4 1024"),
+        ("histogram, 16 blocks of 512", 69.9, HELD_OUT, "histogram 16 512"),
+        ("sine and cosine, 512 threads", 96.22, HELD_OUT, "sincos 48"),
+        ("integer division, vector time", 40.685, REPEAT, "divide 4096 2048 1 2048 1 vector"),
+        (
+            "division by multiplying, vector time",
+            22.497,
+            REPEAT,
+            "multiply 4096 2048 1 2048 1 vector",
+        ),
+        ("floor mod, in UB, vector time", 301.474, REPEAT, "mod 64 32768 32 8192 2 vector"),
     ]
 ]
-
-
-SAMPLES = [sample for sample in SAMPLES if sample.kernel]  # The rest have no kernel yet.
 
 
 def modelled_us(program: Path, sample: Sample) -> float:

@@ -1,5 +1,5 @@
-// Kernels that do the work of the vendor's measured samples. `measured_kernels KIND NUMBERS...`
-// runs one and prints its modelled nanoseconds. measured.py has the published times.
+// Kernels that do the work of the vendor's measured samples. `measured_kernels KIND NUMBERS...
+// [vector]` runs one and prints its modelled nanoseconds. measured.py has the published times.
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -10,9 +10,11 @@
 #include "ascend/queues.h"
 #include "ascend/registers.h"
 #include "costs.h"
+#include "measured_softmax.h"
 #include "simt_api/common_functions.h"
 #include "simt_api/device_atomic_functions.h"
 #include "simt_api/device_functions.h"
+#include "simt_api/math_functions.h"
 
 using namespace AscendC;
 using namespace torch_ascend_ops::ascend;
@@ -127,7 +129,7 @@ __simt_vf__ void floor_mod(int32_t* out, int32_t* x, int32_t* y, uint32_t count,
 
 // Each block takes `count` words of each array through UB.
 void tiled_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second, int work, uint32_t count,
-                  uint32_t tile, uint8_t buffers, bool copies) {
+                  uint32_t tile, uint8_t buffers) {
   TPipe pipe;
   TQue<TPosition::VECIN, 1> inbound[2];
   TQue<TPosition::VECOUT, 1> outbound;
@@ -141,8 +143,7 @@ void tiled_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second, int work, uint32_t
     LocalTensor<uint8_t> in[2];
     for (int i = 0; i < inputs; ++i) {
       in[i] = inbound[i].AllocTensor<uint8_t>();
-      if (copies)
-        DataCopyPad(in[i], gm_bytes((i == 0 ? first : second) + offset), {1, bytes, 0, 0, 0}, {});
+      DataCopyPad(in[i], gm_bytes((i == 0 ? first : second) + offset), {1, bytes, 0, 0, 0}, {});
       inbound[i].EnQue(in[i]);
       in[i] = inbound[i].DeQue<uint8_t>();
     }
@@ -168,7 +169,7 @@ void tiled_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR second, int work, uint32_t
     for (int i = 0; i < inputs; ++i) inbound[i].FreeTensor(in[i]);
     outbound.EnQue(result);
     result = outbound.DeQue<uint8_t>();
-    if (copies) DataCopyPad(gm_bytes(out + offset), result, {1, bytes, 0, 0, 0});
+    DataCopyPad(gm_bytes(out + offset), result, {1, bytes, 0, 0, 0});
     outbound.FreeTensor(result);
   }
 }
@@ -197,10 +198,73 @@ void gather_kernel(uint32_t* out, uint32_t* table, uint32_t* indices, uint32_t c
   asc_vf_call<gather>(dim3(std::min(count, 2048u)), out + at, table, indices + at, count);
 }
 
-// Of random words from 1 to `largest`.
-GM_ADDR array(size_t words, uint32_t largest = 1000) {
-  std::vector<uint32_t> values(words);
-  for (uint32_t& value : values) value = 1 + std::rand() % largest;
+constexpr uint32_t kBins = 100;
+
+// Into a table for each warp.
+__simt_vf__ void histogram(uint32_t* tables, float* values, uint32_t count, uint32_t threads) {
+  for (uint32_t i = threadIdx.x; i < count; i += threads) {
+    const float value = values[i];
+    if (value < 0 || value > 20) continue;
+    const uint32_t bin = std::min<int32_t>(fdividef(value * kBins, 20), kBins - 1);
+    asc_atomic_add(tables + threadIdx.x / 32 * kBins + bin, 1u);
+  }
+}
+
+__simt_vf__ void add_tables(uint32_t* out, uint32_t* tables, uint32_t warps) {
+  uint32_t sum = 0;
+  for (uint32_t warp = 0; warp < warps; ++warp) sum += tables[warp * kBins + threadIdx.x];
+  asc_atomic_add(out + threadIdx.x, sum);
+}
+
+void histogram_kernel(uint32_t* out, float* values, uint32_t count, uint32_t threads) {
+  TPipe pipe;
+  uint32_t* const tables = allocate<uint32_t>(pipe, 32 * kBins);
+  fill_words(tables, 32 * kBins);
+  asc_vf_call<histogram>(dim3(threads), tables, values + GetBlockIdx() * count, count, threads);
+  asc_vf_call<add_tables>(dim3(kBins), out, tables, threads / 32);
+}
+
+// The steps of a sine and cosine, with arbitrary constants. A large angle is reduced by Payne and
+// Hanek's method: its mantissa times 96 bits of 2 / pi, chosen by its exponent.
+__simt_vf__ void sine_and_cosine(float* out, float* angles, uint32_t* digits, uint32_t count) {
+  for (uint32_t i = threadIdx.x; i < count; i += 512) {
+    float x = angles[i];
+    uint32_t quadrant;
+    if (std::fabs(x) > 71476) {
+      const uint32_t bits = __float_as_uint(x), exponent = (bits >> 23 & 255) - 127;
+      const uint32_t *const from = digits + exponent / 32, shift = exponent % 32;
+      const auto word = [&](int at) { return from[at] << shift | from[at + 1] >> (32 - shift); };
+      const uint64_t mantissa = bits << 8 | 1u << 31;
+      const uint64_t turns =
+          (mantissa * word(0) << 32) + mantissa * word(1) + (mantissa * word(2) >> 32);
+      quadrant = (turns + (uint64_t{1} << 61)) >> 62;
+      const int64_t rest = turns - (uint64_t{quadrant} << 62), high = static_cast<float>(rest);
+      const int64_t low = static_cast<float>(rest - high);
+      x = (x < 0 ? -3e-19f : 3e-19f) * (high + low);
+    } else {
+      const float turns = std::fma(x, 0.6f, 0x1.8p23f);
+      quadrant = __float_as_uint(turns);
+      for (const float part : {1.5f, 3e-7f, 5e-15f}) x = std::fma(0x1.8p23f - turns, part, x);
+    }
+    const float y = x * x;
+    const float cosine = 1 + y * (-0.5f + y * (0.04f + y * (-1e-3f + y * 2e-5f)));
+    const float sine = x + x * y * (-0.2f + y * (8e-3f + y * (-2e-4f + y * 3e-6f)));
+    const float sign = quadrant & 2 ? -1 : 1;
+    out[i] = sign * (quadrant & 1 ? cosine : sine);
+    out[count + i] = sign * (quadrant & 1 ? -sine : cosine);
+  }
+}
+
+void sincos_kernel(float* out, float* angles, uint32_t* digits, uint32_t count) {
+  const uint64_t at = GetBlockIdx() * count;
+  asc_vf_call<sine_and_cosine>(dim3(512), out + 2 * at, angles + at, digits, count);
+}
+
+// Of the 32-bit values make(0), make(1), and so on.
+template <typename Make>
+GM_ADDR array_of(size_t words, Make make) {
+  std::vector<decltype(make(0))> values(words);
+  for (size_t i = 0; i < words; ++i) values[i] = make(i);
   void* device = nullptr;
   if (aclrtMalloc(&device, 4 * words, ACL_MEM_MALLOC_HUGE_FIRST) ||
       aclrtMemcpy(device, 4 * words, values.data(), 4 * words, ACL_MEMCPY_HOST_TO_DEVICE)) {
@@ -209,6 +273,14 @@ GM_ADDR array(size_t words, uint32_t largest = 1000) {
   return static_cast<GM_ADDR>(device);
 }
 
+// Of random words from 1 to `largest`.
+GM_ADDR array(size_t words, uint32_t largest = 1000) {
+  return array_of(words, [&](size_t) { return 1 + std::rand() % largest; });
+}
+
+// Whether to print the mean time that a core's vector pipe is busy, and not the launch's.
+bool vector_time = false;
+
 int64_t modelled_ns() {
   static int64_t ns;
   if (aclrtSynchronizeStream(nullptr) != ACL_SUCCESS) {
@@ -216,7 +288,7 @@ int64_t modelled_ns() {
     std::exit(1);
   }
   sim_visit_counters([](const char* name, int64_t value) {
-    if (name == std::string("modelled_ns")) ns = value;
+    if (name == std::string(vector_time ? "vector_ns" : "modelled_ns")) ns = value;
   });
   return ns;
 }
@@ -225,7 +297,7 @@ template <typename Kernel, typename... Arguments>
 double timed(Kernel kernel, uint32_t blocks, Arguments... arguments) {
   const int64_t before = modelled_ns();
   ASCEND_LAUNCH(kernel, blocks, kAllUb, nullptr, arguments...);
-  return modelled_ns() - before;
+  return (modelled_ns() - before) / (vector_time ? std::min(blocks, 64u) : 1.0);
 }
 
 double run(const std::string& kind, const std::vector<uint32_t>& n) {
@@ -242,6 +314,26 @@ double run(const std::string& kind, const std::vector<uint32_t>& n) {
   }
   if (kind == "ub_atomic") {  // Blocks, threads, whether the result is used.
     return timed(n[2] ? ub_atomic_kernel<true> : ub_atomic_kernel<false>, blocks, array(1), n[1]) +
+           as_pure_simt;
+  }
+  if (kind == "softmax_by_sweeps")
+    return timed(softmax::kernel<1>, blocks, softmax::kBySweeps, true);
+  if (kind == "softmax" || kind == "long_softmax") {  // Blocks, rows at once, whether masks change.
+    return timed(n[1] == 1 ? softmax::kernel<1> : softmax::kernel<2>, blocks,
+                 kind == "softmax" ? softmax::kShortRows : softmax::kLongRows, n[2] != 0);
+  }
+  if (kind == "histogram") {  // Blocks, threads.
+    constexpr uint32_t kValues = 1'000'000;
+    const auto values = array_of(kValues, [](size_t) { return 20.0f * std::rand() / RAND_MAX; });
+    return timed(histogram_kernel, blocks, (uint32_t*)array(kBins), (float*)values,
+                 kValues / blocks, n[1]) +
+           as_pure_simt;
+  }
+  if (kind == "sincos") {
+    constexpr uint32_t kCount = 8192;
+    const auto angles = array_of(blocks * kCount, [](size_t i) { return 1.2f * i; });
+    return timed(sincos_kernel, blocks, (float*)array(2 * blocks * kCount), (float*)angles,
+                 (uint32_t*)array(8), kCount) +
            as_pure_simt;
   }
   const size_t words = size_t{blocks} * n[1];
@@ -268,16 +360,15 @@ double run(const std::string& kind, const std::vector<uint32_t>& n) {
   const char* const kNames[] = {"gelu",     "long_gelu", "split_gelu", "divide",
                                 "multiply", "add",       "mod",        "strided_mod"};
   const int work = std::find(std::begin(kNames), std::end(kNames), kind) - kNames;
-  const bool vector_time = n.size() > 5;  // The vector pipe's alone: no copies, and no launch.
-  return scaled([&](uint32_t count) {     // Words in a tile, buffers.
-    return timed(tiled_kernel, blocks, out, x, y, work, count, n[3], uint8_t(n[4]), !vector_time) -
-           (vector_time ? kLaunchNs + blocks * kBlockDispatchNs : 0);
+  return scaled([&](uint32_t count) {  // Words in a tile, buffers.
+    return timed(tiled_kernel, blocks, out, x, y, work, count, n[3], uint8_t(n[4]));
   });
 }
 
 int main(int count, char** arguments) {
   if (aclInit(nullptr) || aclrtSetDevice(0)) return 1;
   std::vector<uint32_t> numbers;
-  for (int i = 2; i < count; ++i) numbers.push_back(std::atoi(arguments[i]));
+  vector_time = arguments[count - 1] == std::string("vector");
+  for (int i = 2; i < count - vector_time; ++i) numbers.push_back(std::atoi(arguments[i]));
   std::printf("%.0f\n", run(arguments[1], numbers));
 }

@@ -76,6 +76,7 @@ void run_launch(Launch state, const std::function<void()>& run_block) {
   count("gm_bytes_read", state.gm_bytes_read);
   count("gm_bytes_written", state.gm_bytes_written);
   count("vector_cycles", state.vector_cycles);
+  count("vector_ns", std::llround(state.vector_ns));
   if (!finished) throw std::runtime_error(std::string("simulated kernel fault: ") + fault_text);
 }
 

@@ -20,6 +20,7 @@ struct Launch {
   // Injected error: the sign moves each correctly rounded result 1 ulp up or down.
   int64_t push_ln, push_sqrt, push_div;
   int64_t gm_bytes_read = 0, gm_bytes_written = 0, vector_cycles = 0;
+  double vector_ns = 0;
   double cycles_per_ns = 0;
   std::vector<double> block_ns = {};
 

@@ -69,6 +69,7 @@ double launch_ns() {
 }
 
 void spend_ns(Pipe pipe, double ns) {
+  if (pipe == kVector) running->vector_ns += ns;
   timeline.done[pipe] = timeline.free[pipe] = start_of_next(pipe) + ns;
 }
 

@@ -13,7 +13,9 @@ def program(tmp_path_factory):
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
-def test_within_a_factor_of_two(program, sample):
+def test_within_a_factor_of_two(program, sample, request):
+    if sample.kernel.startswith("sincos"):
+        request.applymarker(pytest.mark.xfail(strict=True, reason="see docs/cost-model.md"))
     assert 0.5 <= modelled_us(program, sample) / sample.published_us <= 2
 
 
