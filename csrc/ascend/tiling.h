@@ -9,10 +9,10 @@ namespace torch_ascend_ops::ascend {
 constexpr uint32_t kRegisterBytes = 256;
 // Each queue has two buffers, so that one is copied while the other is worked on.
 constexpr uint8_t kBuffers = 2;
-// With this many SIMT threads each has 64 registers, which 64-bit indices need.
+// The fewest SIMT threads that keep a core busy. Each has 64 registers, and more would have 32.
 constexpr uint32_t kThreads = 512;
-// With this many, each has the 127 registers that long formulas need, and the core stays busy.
-constexpr uint32_t kSimtFormulaThreads = 256;
+// Long formulas work on this many registers of floats at once. Every tile is a multiple of that.
+constexpr uint32_t kInterleaved = 4;
 // SIMT code takes at least this much of UB as its data cache.
 constexpr uint64_t kSmallestCacheBytes = 32 << 10;
 // A tile of fewer elements is not worth the cost of starting a core or a copy.

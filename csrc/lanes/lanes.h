@@ -92,9 +92,4 @@ LANES V polynomial(const V& x) {
   }
 }
 
-// Polynomials whose coefficients the device keeps in registers, where a term takes one cycle in
-// place of two. There is room for about 20 terms.
-template <template <typename> typename... Fits>
-struct InRegisters {};
-
 }  // namespace torch_ascend_ops::special

@@ -2,11 +2,11 @@
 // the instructions of a formula for special/generator/ to print.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <memory>
 #include <string>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -24,20 +24,30 @@ using Result = std::shared_ptr<const Instruction>;
 // Reg::name(result, sources..., scalar, mask), without the parts that are empty.
 struct Instruction {
   enum Flags {
-    kOnWords = 1,     // It reads and writes its registers as uint32.
-    kMakesMask = 2,   // Its result is a mask register.
-    kBeforeLoop = 4,  // Its result is a constant that stays in a register.
-    kHasMask = 8,     // Its last source is its mask. Otherwise all lanes are active.
+    kOnWords = 1,    // It reads and writes its registers as uint32.
+    kMakesMask = 2,  // Its result is a mask register.
+    kHasMask = 4,    // Its last source is its mask. Otherwise all lanes are active.
   };
+
+  bool is_constant() const { return name == "Duplicate"; }
+  bool is_mask() const { return flags & kMakesMask; }
 
   std::string name;
   std::vector<Result> sources;
   std::string scalar = "";
   int flags = 0;
+  int chain = 0;  // The length of the longest chain of instructions that ends with this one.
 };
 
-// The name of the instruction that loads an input, whose `scalar` is the name of its pointer.
-constexpr char kLoad[] = "load";
+inline Result record(Instruction instruction) {
+  instruction.chain = 1;
+  for (const Result& source : instruction.sources)
+    instruction.chain = std::max(instruction.chain, source->chain + 1);
+  return std::make_shared<Instruction>(std::move(instruction));
+}
+
+// The names of the instructions that reach UB. Their `scalar` is the address in iteration `i`.
+constexpr char kLoad[] = "load", kStore[] = "store";
 
 inline std::string literal(float number) {
   const std::string sign = std::signbit(number) ? "-" : "";
@@ -48,16 +58,10 @@ inline std::string literal(float number) {
   return digits;
 }
 
-template <template <typename> typename... Fits, typename Fit>
-constexpr bool is_listed(InRegisters<Fits...>, Fit) {
-  return (std::is_same_v<Fits<float>, Fit> || ...);
-}
-
 struct Mask {
   Result result;
 };
 
-template <typename Polynomials>
 class Lanes {
   using V = Lanes;
 
@@ -66,7 +70,7 @@ class Lanes {
   using Parts = Lanes;
   static constexpr bool kFused = true;
 
-  static V load(const std::string& pointer) { return V({kLoad, {}, pointer}); }
+  static V load(const std::string& address) { return V({kLoad, {}, address}); }
   V filled(float s) const { return V({"Duplicate", {}, literal(s)}); }
 
   friend V operator+(const V& x, const V& y) { return V({"Add", {x.result, y.result}}); }
@@ -85,7 +89,7 @@ class Lanes {
   friend V operator+(float s, const V& x) { return x + s; }
   friend V operator*(float s, const V& x) { return x * s; }
   friend V operator-(const V& x, float s) { return x + -s; }
-  friend V operator-(float s, const V& x) { return -x + s; }
+  friend V operator-(float s, const V& x) { return x.filled(s) - x; }
   friend V operator/(const V& x, float s) { return x / x.filled(s); }
   friend V operator/(float s, const V& x) { return x.filled(s) / x; }
 
@@ -137,22 +141,18 @@ class Lanes {
 
   template <typename Fit>
   V horner() const {
-    const int flags = is_listed(Polynomials(), Fit()) ? Instruction::kBeforeLoop : 0;
     V sum = *this * Fit::kValues[Fit::kTerms - 1] + Fit::kValues[Fit::kTerms - 2];
     for (int term = Fit::kTerms - 3; term >= 0; --term)
-      sum = fma(sum, *this, V({"Duplicate", {}, literal(Fit::kValues[term]), flags}));
+      sum = fma(sum, *this, filled(Fit::kValues[term]));
     return sum;
   }
 
   Result result;
 
  private:
-  explicit Lanes(Instruction instruction)
-      : result(std::make_shared<Instruction>(std::move(instruction))) {}
+  explicit Lanes(Instruction instruction) : result(record(std::move(instruction))) {}
 
-  static V word(const char* bits) {
-    return V({"Duplicate", {}, bits, Instruction::kOnWords | Instruction::kBeforeLoop});
-  }
+  static V word(const char* bits) { return V({"Duplicate", {}, bits, Instruction::kOnWords}); }
 
   static V bitwise(const char* name, const V& x, const V& y) {
     return V({name, {x.result, y.result}, "", Instruction::kOnWords});

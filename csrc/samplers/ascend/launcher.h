@@ -14,7 +14,8 @@ struct Launcher {
   template <typename Step>
   void run(aclrtStream stream, uint64_t count, uint8_t* out, uint8_t* first, uint8_t* second,
            uint64_t length = 0) const {
-    const uint64_t per_core = round_up(ceil_div(count, cores), kSimtFormulaThreads);
+    constexpr uint64_t kLineElements = 64;  // So that no two cores write one line of GM.
+    const uint64_t per_core = round_up(ceil_div(count, cores), kLineElements);
     const Job job{count, per_core, length, seed, offset, dtype};
     ASCEND_LAUNCH(sampler_kernel<Step>, ceil_div(count, per_core), 0, stream, out, first, second,
                   seed_at, offset_at, job, seed_at != nullptr);

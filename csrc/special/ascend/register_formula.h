@@ -8,12 +8,15 @@ namespace torch_ascend_ops::special::device {
 
 namespace Reg = AscendC::Reg;
 
-template <typename T, int Inputs>
+constexpr uint32_t kStep = ascend::kInterleaved * ascend::kLanes<float>;
+
+template <typename T, int Inputs, uint32_t Planes>
 struct RegisterOp {
   using In = T;
   using Out = T;
   static constexpr int kInputs = Inputs;
-  static constexpr uint32_t kStep = ascend::kLanes<float>;
+  static constexpr uint32_t kStep = device::kStep;
+  static constexpr uint32_t kScratchFloats = Planes;
 };
 
 // The generated source specialises this operator for plan_map.

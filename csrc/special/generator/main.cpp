@@ -2,34 +2,42 @@
 // so that bisheng gets register code as flat as the vendor's own, and not the formulas' templates.
 #include <iostream>
 
-#include "special/generator/register_loop.h"
+#include "special/generator/schedule.h"
 // After the lane type.
 #include "special/apply.h"
 
 namespace torch_ascend_ops::special::recorded {
 namespace {
 
-// The vector function of F's value or of one gradient, and the plan_map operator that calls it.
+// The vector functions of F's value or of one gradient, and the plan_map operator that calls them.
 template <typename F, int Wrt, size_t... I>
 void print_formula(const std::string& type, std::index_sequence<I...>) {
   static_assert(!Traits<F>::kHasInt && !F::kConverges, "only a kUseSimt formula can take an int");
-  using V = Lanes<std::conditional_t<Wrt == kValue, typename F::ValuePolynomials,
-                                     typename F::GradientPolynomials>>;
-  const V result = apply<F, Wrt>(0, V::load("x" + std::to_string(I))...);
-  const std::string name =
+  const Schedule schedule(
+      apply<F, Wrt>(0, Lanes::load("x" + std::to_string(I) + " + i * kStep")...).result);
+  const std::string planes = std::to_string(schedule.planes());
+  const std::string stem =
       Traits<F>::kName + (Wrt == kValue ? "_value" : "_gradient_" + std::to_string(Wrt));
+  std::string calls;
+  for (size_t i = 0; i < schedule.loops.size(); ++i) {
+    const std::string name = stem + "_loop_" + std::to_string(i);
+    std::string parameters, arguments;
+    for (const std::string& pointer : schedule.loops[i].pointers()) {
+      parameters += (pointer == kScratch ? "__ubuf__ float* " : "__ubuf__ T* ") + pointer + ", ";
+      arguments += (pointer[0] == 'x' ? "inputs[" + pointer.substr(1) + "]" : pointer) + ", ";
+    }
+    std::cout << "template <typename T, uint32_t Planes>\n"
+              << "__simd_vf__ inline void " << name << "(" << parameters << "uint16_t steps) {\n"
+              << schedule.loops[i].text() << "}\n\n";
+    calls += "    asc_vf_call<" + name + "<T, " + planes + ">>(" + arguments + "steps);\n";
+  }
   std::cout << "template <typename T>\n"
-            << "__simd_vf__ inline void " << name << "(__ubuf__ T* out"
-            << ((", __ubuf__ T* x" + std::to_string(I)) + ...) << ", uint16_t steps) {\n"
-            << RegisterLoop(result.result).text() << "}\n\n"
-            << "template <typename T>\n"
             << "struct OnRegisters<" << type << ", " << Wrt << ", T> : RegisterOp<T, "
-            << sizeof...(I) << "> {\n"
+            << sizeof...(I) << ", " << planes << "> {\n"
             << "  __aicore__ static inline void start(__ubuf__ T* out, __ubuf__ T** inputs, "
-            << "uint16_t steps, int32_t) {\n"
-            << "    asc_vf_call<" << name << "<T>>(out"
-            << ((", inputs[" + std::to_string(I) + "]") + ...) << ", steps);\n"
-            << "  }\n};\n\n";
+            << "__ubuf__ float* " << (schedule.planes() > 0 ? kScratch : "")
+            << ", uint16_t steps, int32_t) {\n"
+            << calls << "  }\n};\n\n";
 }
 
 template <typename F>

@@ -105,9 +105,6 @@ V scaled_bessel_curvature(int order, const V& z, const V& value, const V& usual)
 }
 
 struct I0e : Function {
-  using ValuePolynomials = InRegisters<I0eNear>;
-  using GradientPolynomials = InRegisters<I0eSlopeNear>;
-
   template <typename V>
   static LANES V value(const V& x) {
     return 1 / bessel_denominator<I0eNear, I0eFar>(abs(x), 1);
@@ -131,9 +128,6 @@ struct I0e : Function {
 };
 
 struct I1e : Function {
-  using ValuePolynomials = InRegisters<I1eNear>;
-  using GradientPolynomials = InRegisters<I1eSlopeNear>;
-
   template <typename V>
   static LANES V numerator(const V& x) {
     return select(abs(x) < kBesselSwitch, x, with_sign_of(x.filled(1), x));
@@ -163,9 +157,6 @@ struct I1e : Function {
 };
 
 struct I1 : Function {
-  using ValuePolynomials = InRegisters<I1eNear>;
-  using GradientPolynomials = InRegisters<I1SlopeNear>;
-
   template <typename V>
   static LANES V value(const V& x) {
     // The numerator is scaled up, because the device's division flushes subnormals.
@@ -189,9 +180,6 @@ struct I1 : Function {
 };
 
 struct I0 : Function {
-  using ValuePolynomials = InRegisters<I0eNear>;
-  using GradientPolynomials = InRegisters<I1eNear>;
-
   template <typename V>
   static LANES V value(const V& x) {
     const V z = short_of_overflow(x);

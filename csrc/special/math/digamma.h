@@ -45,9 +45,6 @@ shifted = lambda z: (z + 1) * psi(1, z + 1)
 fit("Trigamma", lambda u: shifted(z_of(u)), 0, 1, tolerance=0.5, origin=0.46875)
 */
 struct Digamma : Function {
-  using ValuePolynomials = InRegisters<DigammaNear>;
-  using GradientPolynomials = InRegisters<Trigamma, Cosecant>;
-
   template <typename V>
   static LANES V near(const V& z) {
     const V safe = max(z, kNegligible<V>), g = polynomial<DigammaNear>(safe / (safe + 3));

@@ -7,9 +7,6 @@
 namespace torch_ascend_ops::special {
 
 struct Entr : Function {
-  using ValuePolynomials = InRegisters<Atanh>;
-  using GradientPolynomials = InRegisters<Atanh>;
-
   template <typename V>
   static LANES V value(const V& x) {
     const V y = -x * wide_log(min(x, kLargest<V>)).sum();

@@ -35,9 +35,6 @@ slope = lambda z: (2 * z * erfcx(z) - 2 / sqrt(pi)) * (z + 0.75) ** 2 / 4
 fit("ErfcxSlope", lambda u: slope(z_of(u)), 0, 1, tolerance=1, origin=0.5)
 */
 struct Erfcx : Function {
-  using ValuePolynomials = InRegisters<ErfcxBend, Expm1>;
-  using GradientPolynomials = InRegisters<ErfcxSlope, Expm1>;
-
   template <typename V>
   static LANES V value(const V& x) {
     const V z = max(abs(x), kNegligible<V>), u = to_unit_interval(z);

@@ -15,8 +15,6 @@
 namespace torch_ascend_ops::special {
 
 struct Function {
-  using ValuePolynomials = InRegisters<>;
-  using GradientPolynomials = InRegisters<>;
   // Run on SIMT threads on the device: the formula loops, or has too many regions to compute all.
   // A function that takes an int must.
   static constexpr bool kUseSimt = false;

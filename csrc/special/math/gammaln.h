@@ -23,9 +23,6 @@ far = lambda z: loggamma(z) - (z - 0.5) * (log(z) - 1)
 fit("GammalnFar", lambda u: far(z_of(u)), 8 / 11, 1, tolerance=1, origin=1, scale=lambda u: 1)
 */
 struct Gammaln : Function {
-  using ValuePolynomials = InRegisters<GammalnBend>;
-  using GradientPolynomials = Digamma::ValuePolynomials;
-
   // The variable of both polynomials, so that they share a division.
   template <typename V>
   static LANES V to_unit_interval(const V& z) {

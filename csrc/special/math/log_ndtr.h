@@ -12,9 +12,6 @@ rest = lambda mass: (-log1p(-mass) - mass) / mass**2
 fit("Log1p", rest, 0, 0.5, tolerance=0.2, origin=0.25, scale=lambda mass: 1 / mass)
 */
 struct LogNdtr : Function {
-  using ValuePolynomials = InRegisters<NdtrBend, Log1p>;
-  using GradientPolynomials = InRegisters<NdtrBend, Expm1>;
-
   template <typename V>
   static LANES V below_zero(const V& x, const V& divisor) {
     const V low = min(x, -kNegligible<V>);

@@ -47,9 +47,6 @@ LANES V times_density(const V& grad, const V& z) {
 }
 
 struct Ndtr : Function {
-  using ValuePolynomials = InRegisters<NdtrBend, Expm1>;
-  using GradientPolynomials = InRegisters<Expm1>;
-
   template <typename V>
   static LANES V value(const V& x) {
     const V z = clamp(abs(min(x, kRoundsToOne)), kNegligible<V>, kScale);

@@ -100,9 +100,6 @@ LANES V divide_by_density(const V& grad, const V& scaled_density) {
 }
 
 struct Ndtri : Function {
-  using ValuePolynomials = InRegisters<CentreQuantile, TailQuantile>;
-  using GradientPolynomials = InRegisters<CentreDensity, TailDensity>;
-
   template <typename V>
   static LANES V variance_of(const V& p) {
     if constexpr (V::kFused) {

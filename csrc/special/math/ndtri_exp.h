@@ -52,9 +52,6 @@ LANES V far_root(const V& x) {
 }
 
 struct NdtriExp : Function {
-  using ValuePolynomials = InRegisters<CentreQuantile, TailQuantile>;
-  using GradientPolynomials = InRegisters<TailDensity>;
-
   template <typename V>
   static LANES V near_value(const V& x) {
     const Probability<V> p = probability_of(x);

@@ -7,9 +7,6 @@
 namespace torch_ascend_ops::special {
 
 struct Xlog1py : Function {
-  using ValuePolynomials = InRegisters<Atanh>;
-  using GradientPolynomials = InRegisters<Atanh>;
-
   // 0, or NaN if y is.
   template <typename V>
   static LANES V zero_or_nan(const V& y) {
