@@ -95,6 +95,8 @@ void compute_words(Op op, bool is_signed, Register& to, const Register& first, O
   };
   if (op == Op::kAdd)
     return run(cost::kIntegerArithmetic, [](Word, Word a, Word b) -> Word { return a + b; });
+  if (op == Op::kSub)
+    return run(cost::kIntegerArithmetic, [](Word, Word a, Word b) -> Word { return a - b; });
   if (op == Op::kMul && sizeof(Word) == 4)
     return run(cost::kIntegerArithmetic, [](Word, Word a, Word b) -> Word { return a * b; });
   if (op == Op::kXor) return run(cost::kPlain, [](Word, Word a, Word b) -> Word { return a ^ b; });

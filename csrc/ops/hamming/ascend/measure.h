@@ -1,18 +1,14 @@
 // Computes the distances between a block and a tile of codes: see tiling.h.
 #pragma once
 
-#include "ascend/bit_counts.h"
 #include "ascend/queues.h"
-#include "ops/hamming/ascend/tiling.h"
+#include "ops/hamming/ascend/differences.h"
 #include "simt_api/common_functions.h"
 
 namespace torch_ascend_ops::hamming {
 
-namespace Reg = AscendC::Reg;
-using ascend::Bytes;
 using ascend::kThreads;
 using ascend::lesser;
-using ascend::Words;
 
 __aicore__ inline uint16_t registers_for(uint32_t codes) {
   return (codes + kCodesPerRegister - 1) / kCodesPerRegister;
@@ -51,49 +47,6 @@ __simt_vf__ __launch_bounds__(kThreads) inline void split_bytes(__ubuf__ uint32_
     for (uint32_t b = bytes; b-- > 0;) {
       word = word << 8 | codes[i * bytes + b];
       if (b % 4 == 0) planes[b / 4 * tile + i] = word;
-    }
-  }
-}
-
-// Each word adds at most 8 to a byte accumulator, so this many words cannot overflow it.
-constexpr uint32_t kWordsPerPass = 30;
-
-template <bool AddsToSums>
-__simd_vf__ inline void count_differences(__ubuf__ uint32_t* sums, uint32_t sums_pitch,
-                                          __ubuf__ uint32_t* planes, uint32_t tile,
-                                          __ubuf__ uint32_t* block, uint32_t block_pitch,
-                                          uint16_t rows, uint16_t steps, uint16_t words) {
-  Reg::MaskReg all = Reg::CreateMask<uint8_t>();
-  Bytes table;
-  Words even_bytes, counts, left, right, sum;
-  ascend::make_bit_counts(table, all);
-  Reg::Duplicate(even_bytes, 0x00ff00ffu);
-  for (uint16_t row = 0; row < rows; ++row) {
-    for (uint16_t i = 0; i < steps; ++i) {
-      Reg::Duplicate(counts, 0u);
-      for (uint16_t w = 0; w < words; ++w) {
-        Reg::LoadAlign(left, planes + w * tile + i * kCodesPerRegister);
-        Reg::LoadAlign<uint32_t, Reg::LoadDist::DIST_BRC_B32>(right, block + row * block_pitch + w);
-        Reg::Xor(left, left, right, all);
-        Reg::Gather((Bytes&)right, table, (Bytes&)left);
-        Reg::Add(counts, counts, right, all);
-      }
-      // Adds up the four bytes of each lane.
-      Reg::ShiftRights(left, counts, int16_t{8}, all);
-      Reg::And(left, left, even_bytes, all);
-      Reg::And(counts, counts, even_bytes, all);
-      Reg::Add(counts, counts, left, all);
-      Reg::Muls(counts, counts, 0x00010001u, all);
-
-      __ubuf__ uint32_t* const place = sums + row * sums_pitch + i * kCodesPerRegister;
-      if constexpr (AddsToSums) {
-        Reg::ShiftRights(counts, counts, int16_t{16}, all);
-        Reg::LoadAlign(sum, place);
-        Reg::Add(sum, sum, counts, all);
-      } else {
-        Reg::ShiftRights(sum, counts, int16_t{16}, all);
-      }
-      Reg::StoreAlign(place, sum, all);
     }
   }
 }
