@@ -1,6 +1,8 @@
 // All the distances between two sets of codes.
 #pragma once
 
+#include "ascend/launch.h"
+#include "ops/hamming/ascend/codes.h"
 #include "ops/hamming/ascend/measure.h"
 
 namespace torch_ascend_ops::hamming {
@@ -20,7 +22,11 @@ __simd_vf__ inline void transpose(__ubuf__ uint32_t* out, __ubuf__ uint32_t* sum
   }
 }
 
+// Each operator is compiled on its own, so each needs the kernel under a symbol of its own.
+enum class Caller { kDistance, kTopk };
+
 // `out` is [rows, lanes], or [lanes, rows] if transposed, which needs all rows in one block.
+template <Caller>
 __global__ __vector__ void distance_kernel(GM_ADDR out, GM_ADDR rows, GM_ADDR lanes, Tiling tiling,
                                            bool is_transposed) {
   AscendC::TPipe pipe;
@@ -48,6 +54,34 @@ __global__ __vector__ void distance_kernel(GM_ADDR out, GM_ADDR rows, GM_ADDR la
                        {block.count, tile.count, tiling.lanes, tiling.tile});
     }
   }
+}
+
+// Returns a function of the output's address and a stream. Neither set of codes may be empty.
+template <Caller Which>
+auto plan_distances(const Chip& chip, const Codes& codes) {
+  constexpr uint64_t kLargestBlock = 32;
+  // Few codes in `b` would leave most lanes idle.
+  const bool swaps =
+      codes.b.shape[0] <= int64_t{kLargestBlock} && codes.a.shape[0] > codes.b.shape[0];
+  const Tensor& rows = swaps ? codes.b : codes.a;
+  const Tensor& lanes = swaps ? codes.a : codes.b;
+  Tiling tiling = make_tiling(rows.shape[0], lanes.shape[0], codes.bytes);
+  tiling.block = even_block(tiling.rows, kLargestBlock);
+  fit_tile(tiling, chip, (kBuffers + swaps) * sizeof(int32_t), 0, 0);
+
+  // Shrink the tiles until each core has several, then the blocks if cores are still idle.
+  const uint64_t wanted = kTilesPerCore * chip.cores, blocks = ceil_div(tiling.rows, tiling.block);
+  tiling.tile = std::min<uint64_t>(
+      tiling.tile, round_up(ceil_div(tiling.lanes, ceil_div(wanted, blocks)), kCodesPerRegister));
+  const uint64_t tiles = ceil_div(tiling.lanes, tiling.tile);
+  if (!swaps && blocks * tiles < chip.cores)
+    tiling.block = std::min<uint64_t>(tiling.block, ceil_div(tiling.rows, chip.cores / tiles));
+
+  const uint32_t cores = balanced_cores(chip, ceil_div(tiling.rows, tiling.block) * tiles);
+  const uint32_t ub_bytes = chip.simt_ub_bytes();
+  return [=, a = rows.data, b = lanes.data](uint8_t* out, aclrtStream stream) {
+    ASCEND_LAUNCH(distance_kernel<Which>, cores, ub_bytes, stream, out, a, b, tiling, swaps);
+  };
 }
 
 }  // namespace torch_ascend_ops::hamming
