@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from support import assert_identical, random_bits, seeds, threads, views
-from test_hamming import codes, expected_distances
+from test_hamming import codes, expected_distances, ramps
 from torch import func
 
 import torch_ascend_ops as ops
@@ -100,10 +100,28 @@ def test_blocks_of_queries_and_of_the_database_on_the_npu(queries, rows, width, 
 
 
 @pytest.mark.npu
+@pytest.mark.parametrize(
+    ("rows", "width"), [(9000, 4), (5000, 200), (9, 2**17)], ids=["1 digit", "2 digits", "3 digits"]
+)
+def test_many_neighbours_end_in_padding_on_the_npu(rows, width):
+    database, mask = ramps(rows, width).npu(), (torch.rand(2, rows) < 0.7).npu()
+    check(database[[0, -1]], database, rows + 300, mask=mask)
+    check(database[[0, -1]], database, rows + 300, max_distance=6 * width)
+
+
+@pytest.mark.npu
+def test_many_neighbours_where_none_qualifies_on_the_npu():
+    queries, database = codes(2, 600, "npu"), codes(10, 600, "npu")
+    check(queries, database, 300, mask=torch.zeros(10, dtype=torch.bool).npu())
+    check(queries, database, 300, max_distance=0)
+    check(queries, database[:0], 300, max_distance=NO_DISTANCE)
+
+
+@pytest.mark.npu
 def test_strided_codes_are_searched_in_pieces_on_the_npu():
     database, mask = codes(2**15 + 5, 257, "npu")[:, 1:], torch.zeros(2, 2**15 + 5).bool()
     mask[0, [3, -1]] = mask[1, -2] = True
-    check(database[:2], database, 4, mask=mask.npu())
+    check(database[:2], database, 4, 300, mask=mask.npu())
 
 
 @pytest.mark.npu

@@ -30,6 +30,13 @@ def codes(rows, width, device="cpu"):
     return torch.randint(256, (rows, width), dtype=torch.uint8).to(device)
 
 
+def ramps(rows, width):
+    """Shuffled codes whose distances from the first or last are spread evenly, from none to all."""
+    ones = torch.linspace(0, 8 * width, rows).round()
+    ones[1:-1] = ones[1:-1][torch.randperm(rows - 2)]
+    return torch.from_numpy(np.packbits(np.arange(8 * width) < ones[:, None].numpy(), axis=1))
+
+
 def test_known_values(device):
     a = torch.tensor([[0, -1]], dtype=torch.int8, device=device)
     b = torch.tensor([[-1, 0], [1, -1], [0, -1], [0, 127]], dtype=torch.int8, device=device)
@@ -88,10 +95,30 @@ def test_threads_share_the_queries_or_the_database(shape, count):
         (30, 3000, 2, [256, 257, 700]),
         (5000, 3, 12, [2]),
         (70, 200, 500, [10]),
+        (11, 700, 125, [3]),  # Eight queries or registers at a time, and some left over.
+        (72, 7200, 1, [300]),  # Ties run on into a core's second tile.
+        (1, 40_000, 3, [127, 128, 39_999]),  # And into the next core's part.
+        (2, 300, 0, [299]),
     ],
 )
 def test_blocks_of_queries_and_of_the_database_on_the_npu(queries, rows, width, ks):
     check(codes(queries, width, "npu"), codes(rows, width, "npu"), *ks)
+
+
+@pytest.mark.npu
+@pytest.mark.parametrize(
+    ("rows", "width"), [(9000, 128), (1025, 129), (5000, 129), (1024, 512), (300, 513)]
+)
+def test_distances_of_one_digit_or_two_on_the_npu(rows, width):
+    database = ramps(rows, width).npu()
+    check(database[[0, -1]], database, 257, rows)
+
+
+@pytest.mark.npu
+@pytest.mark.parametrize("ones", [(0, 0), (0, 32), (32, 0)], ids=["equal", "rising", "falling"])
+def test_many_neighbours_in_a_few_parts_on_the_npu(ones):
+    database = ops.pack_bits(torch.arange(32) < torch.linspace(*ones, 20_000)[:, None]).npu()
+    check(torch.zeros(1, 4, dtype=torch.uint8).npu(), database, 1000)
 
 
 @pytest.mark.npu

@@ -1,6 +1,6 @@
 #include "include/ops/hamming/aclnn.h"
 #include "npu/kernel.h"
-#include "ops/hamming/ascend/tiling.h"
+#include "ops/hamming/ascend/passes.h"
 #include "ops/hamming/op.h"
 
 namespace torch_ascend_ops::hamming {
@@ -46,27 +46,59 @@ at::Tensor mask_as_rows(const at::Tensor& mask) {
   return flags.stride(0) == 0 ? flags.narrow(0, 0, 1) : flags;
 }
 
+// How much one call may search, for its workspace to stay within kMaxBytes unless k is huge.
+class Workspace {
+ public:
+  Workspace(int64_t k, int64_t rows, const Digits& digits)
+      : k_(k),
+        rows_(rows),
+        per_row_(searches_by_counting(k, rows) ? digits.workspace_bytes() : 0) {}
+
+  int64_t most_rows(int64_t queries) const {
+    if (per_row_ == 0) return INT64_MAX;
+    const auto fitting = [&](int64_t group) {
+      return (kMaxBytes / group - kMergeBytes * k_) / per_row_;
+    };
+    // Several queries share the cost of reading the codes, but that is worth little if it makes
+    // pieces so short that merging their results takes longer.
+    const int64_t wanted = std::max(fitting(std::min<int64_t>(queries, 8)), 64 * k_);
+    return std::max(std::min(wanted, fitting(1)), 3 * k_);
+  }
+
+  int64_t most_queries(int64_t piece) const {
+    const bool merges = piece < rows_ || (per_row_ == 0 && k_ > rows_);
+    const int64_t bytes = piece * per_row_ + (merges ? kMergeBytes * k_ : 0);
+    return bytes == 0 ? INT64_MAX : std::max<int64_t>(kMaxBytes / bytes, 1);
+  }
+
+ private:
+  static constexpr int64_t kMaxBytes = 16 << 20;
+  // For each of the k: a new key, and one that is an earlier piece's result or padding.
+  static constexpr int64_t kMergeBytes = 16;
+
+  int64_t k_, rows_;
+  int64_t per_row_;  // For each query. 0 if the search picks, and so keeps no distances.
+};
+
 // Searches in pieces, so that scratch memory does not grow with the number of codes.
 void fill_nearest(const TwoTensors& out, const at::Tensor& queries, const at::Tensor& database,
                   c10::SymInt, Mask mask, MaxDistance max_distance) {
-  // The most keys that one launch may keep in its workspace, where each takes 16 bytes.
-  constexpr int64_t kMaxKeys = 1 << 20;
   const auto& [distances, indices] = out;
   const int64_t k = indices.size(1), rows = database.size(0);
-  const bool sorts_all = k > int64_t{kLongestRun};
+  const Digits digits(rows, database.size(1) * database.element_size(),
+                      largest_distance(max_distance));
+  const Workspace workspace(k, rows, digits);
   const at::Tensor flags = is_given(mask) ? mask_as_rows(*mask) : at::Tensor();
   const bool is_shared = !flags.defined() || flags.size(0) == 1;
   const bool copies_flags = flags.defined() && !npu::view_as_matrix(flags);
 
   int64_t most_queries = copies_flags && !is_shared ? 1024 : queries.size(0);
-  int64_t most_rows = sorts_all ? std::max(4 * k, kMaxKeys / queries.size(0)) : INT64_MAX;
+  int64_t most_rows = workspace.most_rows(queries.size(0));
   if (copies_flags)
     most_rows =
         std::min(most_rows, std::max(k, kMaxCopiedBytes / std::min(flags.size(0), most_queries)));
   const Pieces codes(database, k, most_rows);
-  // An extra run of k keys holds the results of earlier pieces, or pads a result that is too short.
-  const int64_t keys = (sorts_all ? codes.step() : 0) + (codes.step() < rows || k > rows ? k : 0);
-  if (keys > 0) most_queries = std::clamp<int64_t>(kMaxKeys / keys, 1, most_queries);
+  most_queries = std::min(most_queries, workspace.most_queries(codes.step()));
   const Pieces groups(queries, 1, most_queries);
 
   for (int64_t query = 0; query < queries.size(0); query += groups.step()) {

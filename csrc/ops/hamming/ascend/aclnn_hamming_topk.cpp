@@ -1,66 +1,13 @@
 #include "include/ops/hamming/aclnn.h"
 
 #include "ascend/launch.h"
-#include "ops/hamming/ascend/codes.h"
-#include "ops/hamming/ascend/nearest.h"
+#include "ops/hamming/ascend/counting.h"
+#include "ops/hamming/ascend/picking.h"
 
 using namespace torch_ascend_ops::ascend;
 using namespace torch_ascend_ops::hamming;
 
 namespace {
-
-// Limits which codes a search may return.
-struct Filter {
-  Matrix mask;  // Empty if there is none.
-  uint32_t max_distance;
-};
-
-// Splits the database into parts, and sets the block and tile sizes of `tiling` to match.
-Search make_search(const Chip& chip, Tiling& tiling, uint64_t k, uint64_t first_index,
-                   const Filter& filter) {
-  // With at least this many queries in a block, 256-bit codes cost under 2 bytes of reads per pair.
-  constexpr uint64_t kSmallestBlock = 20;
-  // A part with fewer word comparisons than this does not pay for the launch that merges the parts.
-  constexpr uint64_t kSmallestPart = 1 << 16;
-
-  Search search{};
-  search.first_index = first_index;
-  search.max_distance = filter.max_distance;
-  search.mask_pitch = filter.mask.pitch;
-  search.has_mask = filter.mask.count > 0;
-  search.index_bits = __builtin_clz(8 * tiling.bytes | 8);
-  search.run = std::min(k, kLongestRun);
-  const uint64_t row_words = 2 * round_up(search.run, kCodesPerRegister) + kLeadingZeros;
-  // Leaves one register of UB, since stores of whole registers may run past the end of the last
-  // buffer.
-  const Chip rest{chip.cores, chip.ub_bytes - kRegisterBytes};
-  tiling.block = even_block(tiling.rows, search.run <= 64 && tiling.chunk <= 64 ? 64 : 24);
-  const uint64_t mask_bytes = search.has_mask ? kBuffers : 0;
-  fit_tile(tiling, rest, sizeof(uint32_t) + (search.mask_pitch > 0 ? mask_bytes : 0),
-           row_words * sizeof(uint32_t), mask_bytes);
-
-  const uint64_t blocks = ceil_div(tiling.rows, tiling.block);
-  // Picking three neighbours costs about as much as comparing a word.
-  const uint64_t words =
-      (tiling.block + 2) * tiling.lanes * (tiling.bytes / 4 + search.run / 3 + 2);
-  const uint64_t parts =
-      std::max<uint64_t>(std::min(chip.cores / blocks, words / kSmallestPart), 1);
-  const uint64_t even = ceil_div(tiling.rows, round_up(blocks, chip.cores / parts));
-  tiling.block = std::min<uint64_t>(tiling.block, std::max(even, kSmallestBlock));
-
-  const uint64_t lanes = std::max<uint64_t>(tiling.lanes, 1);  // An empty database is one part.
-  search.part = std::min({round_up(ceil_div(lanes, parts), kCodesPerRegister),
-                          (uint64_t{1} << search.index_bits) - 1,
-                          k > kLongestRun ? kLongestRun : UINT64_MAX});
-  search.parts = ceil_div(lanes, search.part);
-  search.run = std::min<uint64_t>(search.run, search.part);
-  // Extra runs hold the results of earlier calls, or pad the result if the parts are too short.
-  const bool has_more = first_index > 0 || search.parts * search.run < k;
-  const uint64_t runs = search.parts + (has_more ? ceil_div(k, search.run) : 0);
-  require(runs <= INT32_MAX && (first_index + tiling.lanes) >> (32 + search.index_bits) == 0);
-  search.runs = runs;
-  return search;
-}
 
 std::vector<Merge> list_merges(uint64_t queries, uint32_t runs, uint32_t length, uint64_t k) {
   std::vector<Merge> merges;
@@ -78,41 +25,46 @@ std::vector<Merge> list_merges(uint64_t queries, uint32_t runs, uint32_t length,
 Plan plan_nearest(const Chip& chip, const Codes& codes, const Filter& filter, uint64_t first_index,
                   const Tensor& distances, const Tensor& indices) {
   const uint64_t queries = codes.a.shape[0], k = indices.shape[1];
-  Tiling tiling = make_tiling(queries, codes.b.shape[0], codes.bytes);
-  const Search search = make_search(chip, tiling, k, first_index, filter);
-  const std::vector<Merge> merges = list_merges(queries, search.runs, search.run, k);
+  const uint64_t rows = codes.b.shape[0];
+  const Keys keys{first_index, static_cast<uint32_t>(__builtin_clz(8 * codes.bytes | 8))};
+  const RunMaker maker = searches_by_counting(k, rows) ? plan_counting(chip, codes, filter, keys, k)
+                                                       : plan_picking(chip, codes, filter, keys, k);
+  // Extra runs hold the results of earlier calls, or pad the result if the runs are too short.
+  const uint64_t fresh = maker.runs * maker.length;
+  const uint64_t runs = maker.runs + (first_index > 0 || fresh < k ? ceil_div(k, maker.length) : 0);
+  const uint64_t pitch = runs * maker.length;
+  const uint32_t index_bits = 32 + keys.index_bits;
+  require(runs <= INT32_MAX && (first_index + rows) >> index_bits == 0);
+  const std::vector<Merge> merges = list_merges(queries, runs, maker.length, k);
 
-  // The merges ping-pong between two buffers.
-  uint64_t keys[2] = {};
+  // The merges ping-pong between two buffers, which follow the method's own workspace.
+  uint64_t counts[2] = {};
   for (size_t i = 0; i < merges.size(); ++i)
-    keys[i % 2] = std::max(keys[i % 2], queries * merges[i].runs * merges[i].length);
-  const uint32_t cores = balanced_cores(chip, ceil_div(queries, tiling.block) * search.parts);
-  const uint32_t ub_bytes = chip.simt_ub_bytes(), index_bits = 32 + search.index_bits;
+    counts[i % 2] = std::max(counts[i % 2], queries * merges[i].runs * merges[i].length);
+  const uint64_t start = round_up(maker.workspace_bytes, sizeof(uint64_t));
   const auto cores_for_keys = [=](uint64_t count) {
     return static_cast<uint32_t>(std::min(chip.cores, ceil_div(count, kThreads)));
   };
-  return {
-      (keys[0] + keys[1]) * sizeof(uint64_t), [=](uint8_t* scratch, aclrtStream stream) {
-        // The last launch writes the result, whose indices take the place of keys.
-        const auto array = [&](size_t i) {
-          return i == merges.size() ? indices.data : scratch + i % 2 * keys[0] * sizeof(uint64_t);
-        };
-        if (search.runs > search.parts) {
-          const uint32_t pitch = search.runs * search.run, fresh = search.parts * search.run;
-          ASCEND_LAUNCH(reload_kernel, cores_for_keys(indices.count), 0, stream,
-                        scratch + fresh * sizeof(uint64_t), distances.data, indices.data,
-                        index_bits, static_cast<uint32_t>(queries),
-                        static_cast<uint32_t>(first_index > 0 ? k : 0), pitch - fresh, pitch);
-        }
-        ASCEND_LAUNCH(nearest_kernel, cores, ub_bytes, stream, array(0), distances.data,
-                      codes.a.data, codes.b.data, search.has_mask ? filter.mask.data : codes.b.data,
-                      tiling, search);
-        for (size_t i = 0; i < merges.size(); ++i) {
-          const uint32_t count = queries * merges[i].groups * merges[i].fan_in * merges[i].length;
-          ASCEND_LAUNCH(merge_kernel, cores_for_keys(count), 0, stream, array(i + 1),
-                        distances.data, array(i), index_bits, count, merges[i]);
-        }
-      }};
+  const auto launch = [=](uint8_t* scratch, aclrtStream stream) {
+    // The last launch writes the result, whose indices take the place of keys.
+    const auto array = [&](size_t i) {
+      return i == merges.size() ? indices.data
+                                : scratch + start + i % 2 * counts[0] * sizeof(uint64_t);
+    };
+    if (runs > maker.runs) {
+      ASCEND_LAUNCH(reload_kernel, cores_for_keys(indices.count), 0, stream,
+                    array(0) + fresh * sizeof(uint64_t), distances.data, indices.data, index_bits,
+                    static_cast<uint32_t>(queries), static_cast<uint32_t>(first_index > 0 ? k : 0),
+                    static_cast<uint32_t>(pitch - fresh), static_cast<uint32_t>(pitch));
+    }
+    maker.launch(scratch, array(0), distances.data, pitch, stream);
+    for (size_t i = 0; i < merges.size(); ++i) {
+      const uint32_t count = queries * merges[i].groups * merges[i].fan_in * merges[i].length;
+      ASCEND_LAUNCH(merge_kernel, cores_for_keys(count), 0, stream, array(i + 1), distances.data,
+                    array(i), index_bits, count, merges[i]);
+    }
+  };
+  return {start + (counts[0] + counts[1]) * sizeof(uint64_t), launch};
 }
 
 }  // namespace

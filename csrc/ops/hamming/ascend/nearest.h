@@ -3,10 +3,23 @@
 // time does not depend on the data. Indices in keys start at 1, and key 0 is never picked.
 #pragma once
 
+#include "ops/hamming/ascend/filter.h"
 #include "ops/hamming/ascend/measure.h"
 #include "ops/hamming/ascend/runs.h"
 
 namespace torch_ascend_ops::hamming {
+
+// The database is split into parts. Each part yields a sorted run of keys for each query.
+struct Search {
+  uint64_t first_index;
+  uint64_t parts;
+  uint32_t part;  // Codes per part.
+  uint32_t run;
+  uint32_t index_bits;
+  uint32_t max_distance;
+  uint64_t mask_pitch;  // 0 if the queries share one mask.
+  bool has_mask;
+};
 
 // A block of zeros precedes each query's nearest keys, so that the first pick has a previous key to
 // compare with and needs no special case.
@@ -33,7 +46,7 @@ __simd_vf__ inline void make_keys(__ubuf__ uint32_t* distances, uint32_t pitch,
                                   uint16_t steps, uint32_t count, uint32_t limit,
                                   int32_t first_number, int16_t index_bits) {
   Reg::MaskReg all = Reg::CreateMask<uint32_t>(), qualifies;
-  Words numbers, keys, flags;
+  Words numbers, keys;
   for (uint16_t i = 0; i < steps; ++i) {
     Reg::MaskReg present = Reg::UpdateMask<uint32_t>(count);
     Reg::Arange((Reg::RegTensor<int32_t>&)numbers,
@@ -41,12 +54,8 @@ __simd_vf__ inline void make_keys(__ubuf__ uint32_t* distances, uint32_t pitch,
     for (uint16_t row = 0; row < rows; ++row) {
       __ubuf__ uint32_t* const place = distances + row * pitch + i * kCodesPerRegister;
       Reg::LoadAlign(keys, place);
-      Reg::Compares<uint32_t, AscendC::CMPMODE::LT>(qualifies, keys, limit, present);
-      if constexpr (HasMask) {
-        Reg::LoadAlign<uint8_t, Reg::LoadDist::DIST_UNPACK4_B8>(
-            (Bytes&)flags, mask + row * mask_pitch + i * kCodesPerRegister);
-        Reg::Compares<uint32_t, AscendC::CMPMODE::NE>(qualifies, flags, 0u, qualifies);
-      }
+      apply_filter<HasMask>(qualifies, keys, limit, mask + row * mask_pitch + i * kCodesPerRegister,
+                            present);
       Reg::ShiftLefts(keys, keys, index_bits, all);
       Reg::Or(keys, keys, numbers, qualifies);
       Reg::StoreAlign(place, keys, all);
@@ -94,9 +103,9 @@ __simt_vf__ __launch_bounds__(kThreads) inline void write_runs(
 }
 
 // If each query has only one run, that is the result, and `to` receives its indices.
-__global__ __vector__ void nearest_kernel(GM_ADDR to, GM_ADDR distances, GM_ADDR queries,
-                                          GM_ADDR database, GM_ADDR mask, Tiling tiling,
-                                          Search search) {
+__global__ __vector__ void nearest_kernel(GM_ADDR to, GM_ADDR distances, uint64_t to_pitch,
+                                          GM_ADDR queries, GM_ADDR database, GM_ADDR mask,
+                                          Tiling tiling, Search search) {
   AscendC::TPipe pipe;
   Measurer measurer(pipe, queries, database, tiling);
   const uint16_t kept = registers_for(search.run);
@@ -141,10 +150,10 @@ __global__ __vector__ void nearest_kernel(GM_ADDR to, GM_ADDR distances, GM_ADDR
                         rows, static_cast<uint16_t>(kept + steps - skipped),
                         static_cast<uint16_t>(search.run));
     }
-    asc_vf_call<write_runs>(
-        dim3(kThreads), (__gm__ uint64_t*)to, (__gm__ int32_t*)distances,
-        (query * search.runs + part) * search.run, uint64_t{search.runs} * search.run, nearest,
-        nearest_pitch, uint32_t{rows}, search.run, search.first_index + begin, search.index_bits);
+    asc_vf_call<write_runs>(dim3(kThreads), (__gm__ uint64_t*)to, (__gm__ int32_t*)distances,
+                            query * to_pitch + part * search.run, to_pitch, nearest, nearest_pitch,
+                            uint32_t{rows}, search.run, search.first_index + begin,
+                            search.index_bits);
   }
 }
 

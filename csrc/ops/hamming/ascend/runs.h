@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ascend/callees.h"
-#include "ascend/tiling.h"
+#include "ascend/wrapper.h"
 #include "kernel_operator.h"
 #include "simt_api/common_functions.h"
 
@@ -12,6 +12,23 @@ using ascend::kThreads;
 
 // Pads a run that has too few codes.
 constexpr uint64_t kNoKey = UINT64_MAX;
+
+// What the keys of one call are made from.
+struct Keys {
+  uint64_t first_index;
+  uint32_t index_bits;  // A key in UB is distance << index_bits | index. In GM, shift 32 more.
+};
+
+// A method of search, which makes `runs` sorted runs of `length` keys for each query.
+struct RunMaker {
+  uint64_t runs;
+  uint32_t length;
+  uint64_t workspace_bytes;
+  // Queries are `pitch` keys apart in `to`. If that is `length`, it writes the result instead.
+  std::function<void(uint8_t* workspace, uint8_t* to, uint8_t* distances, uint64_t pitch,
+                     aclrtStream stream)>
+      launch;
+};
 
 // This core's range of `count` keys.
 struct CoreRange {

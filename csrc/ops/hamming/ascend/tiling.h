@@ -12,8 +12,6 @@ using ascend::round_up;
 constexpr uint32_t kCodesPerRegister = ascend::kRegisterBytes / sizeof(uint32_t);
 // Codes shorter than this are copied a whole tile at once, since a copy moves whole cache lines.
 constexpr uint32_t kShortCodeBytes = 128;
-// The largest k that a core selects directly. For a larger k, it sorts whole parts this long.
-constexpr uint64_t kLongestRun = 256;
 
 struct Tiling {
   uint64_t rows;   // The number of codes that are split into blocks.
@@ -23,19 +21,6 @@ struct Tiling {
   uint32_t pitch;  // Bytes between the chunks of two codes, if they are copied one by one.
   uint32_t block;
   uint32_t tile;
-};
-
-// Top-k splits the database into parts. Each part yields a sorted run of keys for each query.
-struct Search {
-  uint64_t first_index;
-  uint64_t parts;
-  uint32_t part;  // Codes per part.
-  uint32_t run;
-  uint32_t runs;        // Per query: one for each part, then the results of earlier calls.
-  uint32_t index_bits;  // A key in UB is distance << index_bits | index. In GM, shift 32 more.
-  uint32_t max_distance;
-  uint64_t mask_pitch;  // 0 if the queries share one mask.
-  bool has_mask;
 };
 
 inline Tiling make_tiling(uint64_t rows, uint64_t lanes, uint32_t bytes) {
