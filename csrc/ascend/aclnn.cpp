@@ -58,7 +58,8 @@ Chip query_chip() {
   require_success(aclrtGetResInCurrentThread(ACL_RT_DEV_RES_VECTOR_CORE, &cores));
   require(cores > 0);
   // The runtime reports the UB left to a kernel with SIMT code, so add the cache back.
-  return {cores, device_attribute(ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE) + kSmallestCacheBytes};
+  return {cores, device_attribute(ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE) + kSmallestCacheBytes,
+          static_cast<uint64_t>(device_attribute(ACL_DEV_ATTR_L2_CACHE_SIZE))};
 }
 
 uint32_t last_task() {

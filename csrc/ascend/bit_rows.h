@@ -17,6 +17,7 @@ struct RowTiles {
   // Core i starts at tile i * core_stride, and takes up to `tiles_per_core` tiles, `step` apart.
   uint64_t core_stride, step, tiles_per_core;
   uint32_t cores;
+  bool bypasses_l2;
 };
 
 // Assigns tiles to cores round-robin. `element_bytes` is the UB per element, not counting its bit.
@@ -83,6 +84,7 @@ class RowCursor {
   // The rows of `array` start `pitch` elements apart.
   template <typename T>
   __aicore__ inline __ubuf__ T* fetch(InputQueue<T>& queue, GM_ADDR array, uint64_t pitch) const {
+    queue.bypass_l2(tiles_.bypasses_l2);
     return queue.fetch_rows(array, row * pitch + column, part(pitch));
   }
 

@@ -38,7 +38,10 @@ __global__ __vector__ void map_kernel(GM_ADDR out, GM_ADDR a, GM_ADDR b, GM_ADDR
   GM_ADDR arrays[] = {a, b, c, d};
   InputQueue<typename Op::In> inputs[Op::kInputs];
   OutputQueue<typename Op::Out> output;
-  for (int i = 0; i < Op::kInputs; ++i) inputs[i].init(pipe, tiles.tile);
+  for (int i = 0; i < Op::kInputs; ++i) {
+    inputs[i].init(pipe, tiles.tile);
+    inputs[i].bypass_l2(tiles.bypasses_l2);
+  }
   output.init(pipe, tiles.tile);
   __ubuf__ float* scratch = nullptr;
   if constexpr (Op::kScratchFloats > 0)
@@ -67,8 +70,9 @@ Plan plan_map(const Chip& chip, const Tensor& out, const std::vector<Tensor>& in
   // SIMT threads need part of UB as cache, and are slow enough that small tiles are worthwhile.
   constexpr bool kHasThreads = Op::kStep == kSimtStep;
   const uint32_t ub_bytes = kHasThreads ? chip.simt_ub_bytes() : chip.ub_bytes;
-  const Tiles tiles = make_tiles({chip.cores, ub_bytes}, out.count, element_bytes,
-                                 kHasThreads ? kThreads : kSmallestTile);
+  Tiles tiles = make_tiles(chip.with_ub(ub_bytes), out.count, element_bytes,
+                           kHasThreads ? kSimtFormulaThreads : kSmallestTile);
+  tiles.bypasses_l2 = chip.overflows_l2(Op::kInputs * inputs[0].bytes());
   return {0, [=, to = out.data](uint8_t*, aclrtStream stream) {
             ASCEND_LAUNCH(map_kernel<Op>, tiles.cores, kHasThreads ? ub_bytes : 0, stream, to,
                           from[0], from[1], from[2], from[3], tiles, n);

@@ -69,6 +69,9 @@ class InputQueue {
     pipe.InitBuffer(queue_, buffers, tile * sizeof(T));
   }
 
+  // See Chip::overflows_l2.
+  __aicore__ inline void bypass_l2(bool bypasses) { bypasses_l2_ = bypasses; }
+
   // What follows the `count` elements in UB is garbage.
   __aicore__ inline __ubuf__ T* fetch(GM_ADDR array, uint64_t begin, uint32_t count) {
     return copy(array, begin, {1, count, count, count}, 0);
@@ -85,8 +88,10 @@ class InputQueue {
   __aicore__ inline __ubuf__ T* copy(GM_ADDR array, uint64_t begin, const Rows& rows,
                                      uint8_t zeros) {
     tile_ = queue_.AllocTensor<uint8_t>();
+    AscendC::GlobalTensor<uint8_t> from = gm_bytes(array + begin * sizeof(T));
+    if (bypasses_l2_) from.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
     AscendC::DataCopyPad(
-        tile_, gm_bytes(array + begin * sizeof(T)),
+        tile_, from,
         AscendC::DataCopyExtParams{static_cast<uint16_t>(rows.count), rows.bytes<T>(),
                                    rows.gm_gap<T>(), rows.ub_gap<T>(), 0},
         AscendC::DataCopyPadExtParams<uint8_t>{zeros > 0, 0, zeros, 0});
@@ -97,6 +102,7 @@ class InputQueue {
 
   AscendC::TQue<AscendC::TPosition::VECIN, 1> queue_;
   AscendC::LocalTensor<uint8_t> tile_;
+  bool bypasses_l2_ = false;
 };
 
 // Call reserve, fill the tile in vector functions, then call send.

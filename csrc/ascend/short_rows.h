@@ -13,6 +13,7 @@ struct ShortRows {
   uint32_t pitch;   // Bytes from one row of bits to the next.
   uint32_t height;  // Rows of a tile.
   uint32_t cores;
+  bool bypasses_l2;
 };
 
 inline bool are_short(uint64_t rows, uint64_t length, uint64_t pitch) {
@@ -28,7 +29,7 @@ inline ShortRows make_short_row_tiles(const Chip& chip, uint64_t rows, uint32_t 
   const uint64_t wanted =
       std::max(ceil_div(kSmallestTile, length), ceil_div(rows, kTilesPerCore * chip.cores));
   const uint32_t height = std::min(fitting, wanted);
-  return {rows, length, pitch, height, balanced_cores(chip, ceil_div(rows, height))};
+  return {rows, length, pitch, height, balanced_cores(chip, ceil_div(rows, height)), false};
 }
 
 // Walks through this core's tiles: for (ShortCursor at(tiles); at.rows > 0; at.advance()).

@@ -16,6 +16,8 @@
 namespace torch_ascend_ops::ascend {
 
 struct Tensor {
+  uint64_t bytes() const { return count * element_size; }
+
   uint8_t* data;
   aclDataType dtype;
   uint64_t element_size;

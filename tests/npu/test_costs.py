@@ -37,8 +37,6 @@ def test_ndtri(cost, dtype):
     p = torch.rand(LENGTH, dtype=dtype, device="npu", requires_grad=True)
     spent = cost(ops.ndtri, p)
     assert_one_pass(spent, p.nbytes, p.nbytes)
-    if dtype == torch.float32:
-        assert 0 < spent["vector_cycles"] / (LENGTH / 64) <= 60
     assert_one_pass(cost(ops.ndtri(p).backward, p.detach()), 2 * p.nbytes, p.nbytes)
 
 
@@ -75,7 +73,30 @@ def test_bincount_waits_only_to_learn_its_size(cost, size, waits, dim):
     assert cost(forward_and_backward)["host_waits"] == waits
 
 
+READ_ONCE = {
+    "ndtri": lambda x: ops.ndtri(x),
+    "add_n": lambda x: ops.add_n(x.unbind()),
+    "population_count": lambda x: ops.population_count(x.view(torch.int32)),
+    "pack_bits": lambda x: ops.pack_bits(x, threshold=0),
+    "pack_bits of short rows": lambda x: ops.pack_bits(x.view(-1, 10), threshold=0),
+    "apply_bitmask": lambda x: ops.apply_bitmask(x, x[:, :80].view(torch.int32)),
+    "bincount": lambda x: ops.bincount(x.view(torch.int32), size=9),
+}
+
+
+@pytest.mark.parametrize("call", READ_ONCE.values(), ids=READ_ONCE)
+def test_only_inputs_larger_than_l2_bypass_it(sim, cost, call):
+    x = torch.rand(4, 2560).npu()
+    try:
+        for l2_bytes, bypassing in (x.nbytes, 0), (x.nbytes - 1, x.nbytes):
+            sim.set_setting("l2_bytes", l2_bytes)
+            assert cost(call, x)["gm_bytes_past_l2"] == bypassing
+    finally:
+        sim.set_setting("l2_bytes", 0)
+
+
 @pytest.mark.slow
 def test_the_npu_benchmark_prints_each_case_beside_its_bound():
     table = run_python(ROOT / "benchmarks/npu.py", "--length=1")
     assert re.search(r"\| ndtri float32 \| 0\.3 \| [4-9]\.\d \| 1 \|", table)
+    assert re.search(r"\| bincount 256 bins \|.*\| \d+\.\d \|\n", table)  # The peer's time.

@@ -93,10 +93,10 @@ struct DivideShares {
 };
 
 template <typename Step>
-__simt_vf__ __launch_bounds__(ascend::kThreads) inline void run_elements(
+__simt_vf__ __launch_bounds__(ascend::kSimtFormulaThreads) inline void run_elements(
     __gm__ uint8_t* out, __gm__ uint8_t* first, __gm__ uint8_t* second, int32_t dtype,
     uint64_t begin, uint64_t end, uint64_t length, uint64_t seed, uint64_t offset) {
-  for (uint64_t i = begin + threadIdx.x; i < end; i += ascend::kThreads) {
+  for (uint64_t i = begin + threadIdx.x; i < end; i += ascend::kSimtFormulaThreads) {
     Element element{out, first, second, dtype, i, length, Random(seed, offset, i)};
     Step::run(element);
   }
@@ -112,8 +112,8 @@ __global__ __vector__ void sampler_kernel(GM_ADDR out, GM_ADDR first, GM_ADDR se
   const uint64_t offset = job.offset + (is_captured ? *(__gm__ uint64_t*)offset_at : 0);
   const uint64_t begin = AscendC::GetBlockIdx() * job.per_core;
   const uint64_t end = begin + job.per_core < job.count ? begin + job.per_core : job.count;
-  asc_vf_call<run_elements<Step>>(dim3{ascend::kThreads}, out, first, second, job.dtype, begin, end,
-                                  job.length, seed, offset);
+  asc_vf_call<run_elements<Step>>(dim3{ascend::kSimtFormulaThreads}, out, first, second, job.dtype,
+                                  begin, end, job.length, seed, offset);
 }
 
 }  // namespace torch_ascend_ops::samplers

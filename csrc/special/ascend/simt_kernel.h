@@ -14,11 +14,11 @@ SIMT_CALLEE Lane load_lane(__ubuf__ uint8_t* from, int32_t dtype, uint32_t i) {
 
 // Inputs beyond Functor::kInputs are not read.
 template <typename Functor>
-__simt_vf__ __launch_bounds__(ascend::kThreads) inline void apply_on_threads(
+__simt_vf__ __launch_bounds__(ascend::kSimtFormulaThreads) inline void apply_on_threads(
     __ubuf__ uint8_t* out, __ubuf__ uint8_t* a, __ubuf__ uint8_t* b, __ubuf__ uint8_t* c,
     __ubuf__ uint8_t* d, int32_t dtype, int32_t n, uint32_t count) {
   // One thread handles both 16-bit elements of a 32-bit word of UB.
-  const uint32_t last = dtype == ACL_FLOAT ? 0 : 1, stride = ascend::kThreads << last;
+  const uint32_t last = dtype == ACL_FLOAT ? 0 : 1, stride = ascend::kSimtFormulaThreads << last;
   for (uint32_t i = threadIdx.x << last; i < count; i += (i & last) == last ? stride - last : 1) {
     Lane x = load_lane(a, dtype, i);
     if constexpr (Functor::kInputs == 1) {
@@ -46,7 +46,7 @@ struct OnThreads {
   __aicore__ static inline void start(__ubuf__ Word* out, __ubuf__ Word** inputs, __ubuf__ float*,
                                       uint16_t count, int32_t n) {
     asc_vf_call<apply_on_threads<Functor>>(
-        dim3{ascend::kThreads}, (__ubuf__ uint8_t*)out, (__ubuf__ uint8_t*)inputs[0],
+        dim3{ascend::kSimtFormulaThreads}, (__ubuf__ uint8_t*)out, (__ubuf__ uint8_t*)inputs[0],
         (__ubuf__ uint8_t*)inputs[1 % kInputs], (__ubuf__ uint8_t*)inputs[2 % kInputs],
         (__ubuf__ uint8_t*)inputs[3 % kInputs], Dtype, n, static_cast<uint32_t>(count));
   }

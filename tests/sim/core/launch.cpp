@@ -47,6 +47,7 @@ const std::vector<uint32_t>& shuffled(std::vector<uint32_t>& order, uint32_t cou
     start_timeline();
     start_data_cache();
     run_block();
+    if (running->copy_atomic) fault("illegal atomic: a kernel leaves its copies atomic");
     finish_pipes();
     finish_timeline();
   }
@@ -75,6 +76,7 @@ void run_launch(Launch state, const std::function<void()>& run_block) {
   count("blocks", state.blocks);
   count("gm_bytes_read", state.gm_bytes_read);
   count("gm_bytes_written", state.gm_bytes_written);
+  count("gm_bytes_past_l2", state.gm_bytes_past_l2);
   count("vector_cycles", state.vector_cycles);
   count("vector_ns", std::llround(state.vector_ns));
   if (!finished) throw std::runtime_error(std::string("simulated kernel fault: ") + fault_text);

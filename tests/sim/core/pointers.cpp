@@ -2,6 +2,8 @@
 // -fsanitize=kernel-address, which only inserts a call before each load and store; the linker
 // sends those here.
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "timing.h"
 
@@ -57,12 +59,17 @@ uint64_t update(Atomic operation, void* address, T value) {
 
 [[gnu::flatten]] uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value) {
   require_unit(Unit::kSimt, "an atomic");
-  if (type != Type::kU32 && type != Type::kU64)
+  const bool adds_floats = type == Type::kFloat && operation == Atomic::kAdd;
+  if (type != Type::kU32 && type != Type::kU64 && !adds_floats)
     fault("illegal atomic, or one that is not simulated");
   if (type == Type::kU64 && is_ub(address)) fault("illegal atomic: UB has none of 64 bits");
   if (is_on_stack(address)) fault("illegal atomic: on a local variable");
   check(address, size_of(type), Access::kAtomic);
   note_atomic(__builtin_return_address(0), address, size_of(type));
+  if (adds_floats) {
+    float& sum = *static_cast<float*>(address);
+    return std::bit_cast<uint32_t>(std::exchange(sum, sum + std::bit_cast<float>(uint32_t(value))));
+  }
   return type == Type::kU32 ? update<uint32_t>(operation, address, value)
                             : update(operation, address, value);
 }

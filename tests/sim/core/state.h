@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <random>
 #include <span>
 
@@ -19,7 +20,7 @@ struct Launch {
   std::mt19937 random;
   // Injected error: the sign moves each correctly rounded result 1 ulp up or down.
   int64_t push_ln, push_sqrt, push_div;
-  int64_t gm_bytes_read = 0, gm_bytes_written = 0, vector_cycles = 0;
+  int64_t gm_bytes_read = 0, gm_bytes_written = 0, gm_bytes_past_l2 = 0, vector_cycles = 0;
   double vector_ns = 0;
   double cycles_per_ns = 0;
   std::vector<double> block_ns = {};
@@ -27,6 +28,7 @@ struct Launch {
   // State of the running block.
   uint32_t block = 0;
   bool global_saturation = true;
+  std::optional<Type> copy_atomic = {};
   Unit unit = Unit::kScalar;
   uint32_t function = 0;  // Serial number of the vector function call, from 1.
   uint32_t thread = 0;

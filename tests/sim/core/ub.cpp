@@ -98,7 +98,8 @@ void copy_rows(Pipe pipe, const uint8_t* gm, const uint8_t* local, const Rows& r
   uint64_t lines = 0;
   for (size_t row = 0; row < rows.count; ++row) {
     const size_t offset = row * (rows.bytes + rows.gm_gap);
-    access_gm(gm + offset, rows.bytes, pipe == kCopyIn ? Access::kRead : Access::kWrite, false);
+    const Access writing = running->copy_atomic ? Access::kAtomic : Access::kWrite;
+    access_gm(gm + offset, rows.bytes, pipe == kCopyIn ? Access::kRead : writing, false);
     move(offset, row * ub_pitch);
     lines += (reinterpret_cast<uintptr_t>(gm + offset) % cost::kLineBytes + rows.bytes - 1) /
                  cost::kLineBytes +
@@ -106,6 +107,12 @@ void copy_rows(Pipe pipe, const uint8_t* gm, const uint8_t* local, const Rows& r
   }
   move_lines(gm, lines);
   spend_on_copy(pipe, lines);
+}
+
+template <typename T>
+void add_elements(uint8_t* to, const uint8_t* from, size_t bytes) {
+  for (size_t i = 0; i < bytes / sizeof(T); ++i)
+    reinterpret_cast<T*>(to)[i] += reinterpret_cast<const T*>(from)[i];
 }
 
 void require_initialised(const uint8_t* garbage, size_t bytes, const char* use) {
@@ -195,7 +202,8 @@ void access_ub_element(const void* address, size_t bytes, Access access) {
   last = {running->function, running->thread, access};
 }
 
-void copy_in(uint8_t* to, const uint8_t* gm, const Rows& rows) {
+void copy_in(uint8_t* to, const uint8_t* gm, const Rows& rows, bool bypasses_l2) {
+  if (bypasses_l2) running->gm_bytes_past_l2 += uint64_t{rows.count} * rows.bytes;
   copy_rows(kCopyIn, gm, to, rows, [&](size_t gm_offset, size_t ub_offset) {
     // The copy pads each row's last block with garbage.
     const uint32_t filled = rows.bytes + rows.zeros, padded = whole_blocks(filled);
@@ -213,8 +221,24 @@ void copy_out(uint8_t* gm, const uint8_t* from, const Rows& rows) {
     const uint8_t* const row = from + ub_offset;
     require_initialised(access_ub(row, rows.bytes, kBlockBytes, Access::kRead, kCopyOut),
                         rows.bytes, "copied to GM");
-    std::memcpy(gm + gm_offset, row, rows.bytes);
+    if (!running->copy_atomic) {
+      std::memcpy(gm + gm_offset, row, rows.bytes);
+    } else if (running->copy_atomic == Type::kFloat) {
+      add_elements<float>(gm + gm_offset, row, rows.bytes);
+    } else {
+      add_elements<uint32_t>(gm + gm_offset, row, rows.bytes);
+    }
   });
+}
+
+void set_copy_atomic(Type type) {
+  require_unit(Unit::kScalar, "SetAtomicAdd");
+  if (type != Type::kFloat && type != Type::kI32) fault("this atomic copy is not simulated");
+  running->copy_atomic = type;
+}
+
+void clear_copy_atomic() {
+  running->copy_atomic.reset();
 }
 
 }  // namespace sim

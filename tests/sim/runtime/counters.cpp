@@ -15,10 +15,12 @@ using Values = std::map<std::string, int64_t, std::less<>>;
 
 struct Tables {
   std::mutex mutex;
-  Values counters{{"blocks", 0},        {"gm_bytes_read", 0}, {"gm_bytes_written", 0},
-                  {"host_waits", 0},    {"launches", 0},      {"live_descriptors", 0},
-                  {"modelled_ns", 0},   {"stock_add_n", 0},   {"tasks", 0},
-                  {"vector_cycles", 0}, {"vector_ns", 0}};
+  Values counters{{"blocks", 0},           {"gm_bytes_past_l2", 0},
+                  {"gm_bytes_read", 0},    {"gm_bytes_written", 0},
+                  {"host_waits", 0},       {"launches", 0},
+                  {"live_descriptors", 0}, {"modelled_ns", 0},
+                  {"stock_add_n", 0},      {"tasks", 0},
+                  {"vector_cycles", 0},    {"vector_ns", 0}};
   Values settings;
 };
 

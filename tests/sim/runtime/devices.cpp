@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "costs.h"
 #include "internal.h"
 
 namespace {
@@ -142,6 +143,9 @@ aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* va
       break;
     case ACL_DEV_ATTR_VECTOR_CORE_NUM:
       *value = chip.vector_cores;
+      break;
+    case ACL_DEV_ATTR_L2_CACHE_SIZE:
+      *value = sim::setting("l2_bytes") > 0 ? sim::setting("l2_bytes") : sim::cost::kL2Bytes;
       break;
     case ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE:
       *value = sim::device_address_space().size / sim::kDevices;

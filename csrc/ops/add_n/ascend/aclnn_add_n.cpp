@@ -16,7 +16,8 @@ Plan plan_sum(const Chip& chip, const Tensor& out, uint64_t input_size,
   // Each element needs UB in both queues and in the accumulator, which is float32 for half types.
   const uint64_t ub_bytes =
       kBuffers * (input_size + out.element_size) + std::max<uint64_t>(out.element_size, 4);
-  const Tiles tiles = make_tiles(chip, out.count, ub_bytes);
+  Tiles tiles = make_tiles(chip, out.count, ub_bytes);
+  tiles.bypasses_l2 = chip.overflows_l2(inputs * out.count * input_size);
   return {(batches.size() - 1) * sizeof(Addresses),
           [=, to = out.data](uint8_t* table, aclrtStream stream) {
             for (size_t i = 1; i < batches.size(); ++i) {

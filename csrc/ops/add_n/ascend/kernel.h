@@ -49,6 +49,7 @@ __global__ __vector__ void sum_kernel(GM_ADDR out, Addresses first_inputs, GM_AD
   ascend::OutputQueue<Out> output;
   AscendC::TBuf<AscendC::TPosition::VECCALC> sum_buffer;
   input.init(pipe, tiles.tile);
+  input.bypass_l2(tiles.bypasses_l2);
   output.init(pipe, tiles.tile);
   pipe.InitBuffer(sum_buffer, tiles.tile * sizeof(Sum));
   const auto sums = ascend::ub_pointer<Sum>(sum_buffer.Get<uint8_t>());

@@ -14,7 +14,7 @@ namespace {
 // Tiles are one row high, because each row may be listed or not.
 RowTiles make_listed_row_tiles(const Chip& chip, const Matrix& out, bool is_compact) {
   const uint64_t words = kWindowRows + (is_compact ? kMaxCompactEntries : 0);
-  const Chip rest{chip.cores, chip.simt_ub_bytes() - words * sizeof(uint32_t)};
+  const Chip rest = chip.with_ub(chip.simt_ub_bytes() - words * sizeof(uint32_t));
   RowTiles tiles = make_row_tiles(rest, out.rows(), out.shape[1], 2 * out.element_size, 1);
   // A core reads the whole list for each window that it enters, so keep its rows together.
   if (out.rows() > kWindowRows) {
@@ -34,16 +34,18 @@ Plan plan_mask(const Chip& chip, const Matrix& out, const Matrix& input, const M
   const bool is_one_row = can_join && 8 * pitch == length && 8 * mask.row_bytes() == length;
   uint8_t *const to = out.data, *const from = input.data, *const bits = mask.data;
   if (can_join && !is_one_row && are_short(out.rows(), length, pitch)) {
-    const ShortRows tiles = make_short_row_tiles(chip, out.rows(), length, pitch, 2 * sizeof(Word));
+    ShortRows tiles = make_short_row_tiles(chip, out.rows(), length, pitch, 2 * sizeof(Word));
+    tiles.bypasses_l2 = chip.overflows_l2(input.bytes());
     return {0, [=, bytes = mask.row_bytes()](uint8_t*, aclrtStream stream) {
               ASCEND_LAUNCH(mask_short_kernel<Word>, tiles.cores, ub_bytes, stream, to, from, bits,
                             tiles, bytes, value);
             }};
   }
   const uint64_t rows = is_one_row ? 1 : out.rows();
-  const RowTiles tiles = listing.is_given ? make_listed_row_tiles(chip, out, listing.is_compact)
-                                          : make_row_tiles({chip.cores, ub_bytes}, rows,
-                                                           out.count / rows, 2 * sizeof(Word));
+  RowTiles tiles = listing.is_given ? make_listed_row_tiles(chip, out, listing.is_compact)
+                                    : make_row_tiles(chip.with_ub(ub_bytes), rows, out.count / rows,
+                                                     2 * sizeof(Word));
+  tiles.bypasses_l2 = chip.overflows_l2(input.bytes());
   const Masking masking{out.pitch, input.pitch, pitch,
                         is_one_row ? out.count : 8 * mask.row_bytes(), value};
   return {0, [=](uint8_t*, aclrtStream stream) {

@@ -117,6 +117,7 @@ __global__ __vector__ void mask_short_kernel(GM_ADDR out, GM_ADDR elements, GM_A
   ascend::JoinedBits bits(pipe, tiles, bytes);
   ascend::OutputQueue<Word> output;
   input.init(pipe, ascend::padded_tile(tiles));
+  input.bypass_l2(tiles.bypasses_l2);
   output.init(pipe, ascend::padded_tile(tiles));
   for (ascend::ShortCursor at(tiles); at.rows > 0; at.advance()) {
     bits.fetch(mask, at);

@@ -23,13 +23,15 @@ Plan plan_pack(const Chip& chip, const Tensor& input, float threshold, bool is_b
   const uint64_t rows = input.count / length;
   uint8_t *const to = out.data, *const from = input.data;
   if (are_short(rows, length, bytes)) {
-    const ShortRows tiles = make_short_row_tiles(chip, rows, length, bytes, sizeof(T));
+    ShortRows tiles = make_short_row_tiles(chip, rows, length, bytes, sizeof(T));
+    tiles.bypasses_l2 = chip.overflows_l2(input.bytes());
     return {0, [=, ub_bytes = chip.simt_ub_bytes()](uint8_t*, aclrtStream stream) {
               ASCEND_LAUNCH(pack_short_kernel<T>, tiles.cores, ub_bytes, stream, to, from, tiles,
                             threshold, is_big);
             }};
   }
-  const RowTiles tiles = make_row_tiles(chip, rows, length, sizeof(T));
+  RowTiles tiles = make_row_tiles(chip, rows, length, sizeof(T));
+  tiles.bypasses_l2 = chip.overflows_l2(input.bytes());
   return {0, [=](uint8_t*, aclrtStream stream) {
             ASCEND_LAUNCH(pack_kernel<T>, tiles.cores, 0, stream, to, from, tiles, bytes, threshold,
                           is_big);

@@ -93,6 +93,7 @@ __global__ __vector__ void pack_short_kernel(GM_ADDR out, GM_ADDR elements, asce
   AscendC::TPipe pipe;
   ascend::InputQueue<T> input;
   input.init(pipe, ascend::padded_tile(tiles));
+  input.bypass_l2(tiles.bypasses_l2);
   const auto bits =
       ascend::allocate<uint8_t>(pipe, ascend::bytes_for_bits(ascend::padded_tile(tiles)));
   for (ascend::ShortCursor at(tiles); at.rows > 0; at.advance()) {

@@ -40,17 +40,22 @@ void SetCtrlSpr(int64_t value) {
   sim::global_saturation() = value != 0;
 }
 
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+
 template <typename T>
 struct GlobalTensor {
   void SetGlobalBuffer(T* address, uint64_t /*count*/ = 0) { data = address; }
   T GetValue(uint64_t i) const { return data[i]; }
+  void SetL2CacheHint(CacheMode mode) { bypasses_l2 = mode == CacheMode::CACHE_MODE_DISABLE; }
 
   T* data = nullptr;
+  bool bypasses_l2 = false;
 };
 
 template <typename T>
 struct LocalTensor {
   uint64_t GetPhyAddr() const { return reinterpret_cast<uint64_t>(buffer.begin); }
+  T GetValue(uint32_t i) const { return reinterpret_cast<T*>(buffer.begin)[i]; }
   void SetValue(uint32_t i, T value) const { reinterpret_cast<T*>(buffer.begin)[i] = value; }
   LocalTensor operator[](uint32_t offset) const {
     const uint32_t bytes = offset * sizeof(T);
@@ -157,7 +162,17 @@ void DataCopyPad(const LocalTensor<T>& to, const GlobalTensor<T>& from,
     sim::fault("this padding is not simulated");
   sim::copy_in(to.buffer.begin, reinterpret_cast<const uint8_t*>(from.data),
                {copy.blockCount, copy.blockLen, copy.srcStride, copy.dstStride,
-                uint32_t{sizeof(T)} * pad.rightPadding});
+                uint32_t{sizeof(T)} * pad.rightPadding},
+               from.bypasses_l2);
+}
+
+template <typename T>
+void SetAtomicAdd() {
+  sim::set_copy_atomic(sim::type_of<T>());
+}
+
+inline void DisableDmaAtomic() {
+  sim::clear_copy_atomic();
 }
 
 template <typename T>

@@ -46,7 +46,7 @@ struct Rows {
   uint32_t zeros;  // Bytes to append to each row in UB.
 };
 
-void copy_in(uint8_t* ub, const uint8_t* gm, const Rows& rows);
+void copy_in(uint8_t* ub, const uint8_t* gm, const Rows& rows, bool bypasses_l2);
 void copy_out(uint8_t* gm, const uint8_t* ub, const Rows& rows);
 
 // Vector functions.
@@ -64,6 +64,9 @@ uint32_t thread_index();
 enum class Type { kI8, kU8, kI16, kU16, kI32, kU32, kI64, kU64, kHalf, kBFloat, kFloat };
 enum class Atomic { kAdd, kMax, kExchange };
 uint64_t atomic(Atomic operation, Type type, void* address, uint64_t value);
+// In between, copy_out adds to GM. The model charges that as a plain copy.
+void set_copy_atomic(Type type);
+void clear_copy_atomic();
 void use_atomic_result();
 
 float widened(Type half, uint16_t bits);

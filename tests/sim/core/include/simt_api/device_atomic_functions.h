@@ -22,6 +22,11 @@ template <typename T>
   return {T(sim::atomic(sim::Atomic::kAdd, sim::type_of<T>(), address, value))};
 }
 
+// The model charges it as an integer add, though the chip needs several instructions.
+[[gnu::always_inline]] inline void asc_atomic_add(float* address, float value) {
+  sim::atomic(sim::Atomic::kAdd, sim::Type::kFloat, address, __builtin_bit_cast(uint32_t, value));
+}
+
 template <typename T>
 [[gnu::always_inline]] inline sim::Before<T> asc_atomic_max(T* address, T value) {
   return {T(sim::atomic(sim::Atomic::kMax, sim::type_of<T>(), address, value))};
