@@ -1,6 +1,8 @@
 """The ways in which the device sums: see csrc/ops/bincount/ascend/strategy.h."""
 
 import math
+from collections import defaultdict
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -109,3 +111,118 @@ def test_weights_that_are_not_finite_in_different_parts(path):
 def test_a_weight_far_below_the_largest_of_its_bin_is_lost():
     ids, weights = torch.tensor([0, 0, 0, 1]), torch.tensor([1e30, -1e30, 1, 1])
     assert ops.bincount(ids.npu(), weights.npu(), size=2).tolist() == [0, 1]
+
+
+@pytest.fixture
+def two_cores():
+    """The ways below need many ids for each core, which on all cores would take long."""
+    stream = torch.npu.Stream()
+    torch.npu.set_stream_limit(stream, vector_num=2)
+    with torch.npu.stream(stream):
+        yield
+    torch.npu.reset_stream_limit(stream)
+
+
+@pytest.mark.parametrize("pattern", ["padded", "one id"])
+@pytest.mark.parametrize("count", [9001, 2 * 65_535, 2 * 65_536])
+@pytest.mark.kernel
+def test_counts_of_a_part_that_just_fit_16_bits(two_cores, count, pattern):
+    ids = ID_PATTERNS[pattern](np.random.default_rng(0), 2200, count)
+    check(torch.from_numpy(ids).int(), None, 2200)
+
+
+# The shape and dtype of the ids, and the bins, that take an exact sum each way.
+EXACT_PATHS = {
+    "lanes": ((20_001,), torch.int32, 256),
+    "lanes, int64 ids": ((20_001,), torch.int64, 7),
+    "lanes, a row on each core": ((2, 10_001), torch.int64, 100),
+    "atomics": ((20_001,), torch.int16, 7),
+    "atomics, two windows": ((20_001,), torch.int32, 20_000),
+    "atomics, short rows": ((500, 41), torch.int32, 7),
+    "grouped": ((20_001,), torch.int32, 80_000),
+}
+
+
+def rounded_once(total, dtype):
+    """`total` is a Fraction. Python rounds one to an integer with ties to even."""
+    step = Fraction(ulp(float(total), dtype))
+    return torch.tensor(float(round(total / step) * step), dtype=torch.float64).to(dtype)
+
+
+def assert_exact(ids, weights, bins, dtype=None):
+    sums = ops.bincount(ids.npu(), weights.npu(), size=bins, dim=-1, dtype=dtype).cpu()
+    totals = defaultdict(Fraction)
+    for row, pairs in enumerate(
+        zip(*(x.view(-1, x.shape[-1]) for x in (ids, weights)), strict=True)
+    ):
+        for id, weight in zip(*(x.tolist() for x in pairs), strict=True):
+            if 0 <= id < bins:
+                totals[row * bins + id] += Fraction(weight)
+    expected = torch.zeros_like(sums)
+    for slot, total in totals.items():
+        expected.view(-1)[slot] = rounded_once(total, sums.dtype)
+    assert_identical(sums, expected)
+
+
+def cancelling_weights(shape, exponents, dtype=torch.float32):
+    """With exponents from both ends of a range. The large ones cancel in pairs of neighbours."""
+    weights = (1 + torch.rand(shape) * 0.99) * (1 - 2 * torch.randint(2, shape))
+    weights *= 2.0 ** torch.tensor(exponents)[torch.randint(3, shape)]
+    weights[..., 1::3] = -weights[..., :-1:3]
+    weights[..., 2::3] = (1 + torch.rand(shape)[..., 2::3] * 0.99) * 2.0 ** min(exponents)
+    return weights.to(dtype)
+
+
+def triples_of_ids(shape, dtype, bins):
+    ids = torch.randint(-1, 8, shape).repeat_interleave(3, -1)[..., : shape[-1]]
+    return (ids * (bins // 7)).to(dtype).contiguous()
+
+
+@pytest.mark.parametrize("path", EXACT_PATHS)
+@pytest.mark.kernel
+def test_weights_within_62_bits_are_summed_exactly(two_cores, path):
+    shape, id_dtype, bins = EXACT_PATHS[path]
+    assert_exact(
+        triples_of_ids(shape, id_dtype, bins), cancelling_weights(shape, [5, -9, -33]), bins
+    )
+
+
+@pytest.mark.parametrize(
+    ("exponents", "dtype", "sum_dtype"),
+    [
+        ([123, 100, 85], torch.float32, None),
+        ([-64, -80, -102], torch.float32, None),
+        ([20, 0, -34], torch.bfloat16, None),
+        ([15, 0, -20], torch.float16, None),
+        ([15, 0, -20], torch.float16, torch.float32),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("path", ["lanes", "atomics"])
+@pytest.mark.kernel
+def test_exact_sums_at_the_ends_of_each_dtype(two_cores, path, exponents, dtype, sum_dtype):
+    shape, id_dtype, bins = EXACT_PATHS[path]
+    weights = cancelling_weights(shape, exponents, dtype)
+    assert_exact(triples_of_ids(shape, id_dtype, bins), weights, bins, sum_dtype)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("id_dtype", [torch.int32, torch.int16], ids=["lanes", "atomics"])
+@pytest.mark.kernel
+def test_exact_sums_carry(two_cores, id_dtype, sign):
+    # Enough of the largest weight, and of one that is all fraction, to overflow any one word.
+    weights = torch.full((140_000,), sign * (2 - 2.0**-23))
+    ids = torch.zeros(len(weights), dtype=id_dtype)
+    ids[-3000:], weights[-3000:] = 1, sign * (2 - 2.0**-23) * 2.0**-31
+    assert_exact(ids, weights, 2)
+
+
+@pytest.mark.parametrize("odd", [2.0**-39 * (1 + 2.0**-23), 1e-42, 3e38, math.inf, math.nan])
+@pytest.mark.parametrize("path", ["lanes", "atomics, two windows"])
+@pytest.mark.kernel
+def test_one_weight_outside_the_range_of_exact_sums(two_cores, path, odd):
+    shape, id_dtype, bins = EXACT_PATHS[path]
+    ids, weights = torch.zeros(shape, dtype=id_dtype), torch.ones(shape)
+    ids[-1], weights[-1] = 1, odd
+    sums = ops.bincount(ids.npu(), weights.npu(), size=bins)
+    assert_identical(sums[:2], torch.tensor([len(ids) - 1, odd]))

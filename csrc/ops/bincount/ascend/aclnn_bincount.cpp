@@ -3,7 +3,7 @@
 #include "ascend/launch.h"
 #include "ascend/wrapper.h"
 #include "ops/bincount/ascend/bins.h"
-#include "ops/bincount/ascend/kernel.h"
+#include "ops/bincount/ascend/merge.h"
 #include "ops/bincount/ascend/strategy.h"
 #include "ops/bincount/limits.h"
 
@@ -47,17 +47,33 @@ Plan plan_sums(const Chip& chip, uint8_t* out, uint8_t* ids, uint8_t* weights, P
   problem.weights_are_words =
       S == kCount || (problem.weight_encoding & kBytesMask) == sizeof(Word<S>);
   const uint64_t id_bytes = Reader<S>::bytes_per_id(problem);
-  const Footprint needs{id_bytes, id_bytes + kGroupingBytesPerId<S>, kCounterWords * kWord,
-                        kPlanes<S> * kWord};
-  const Tiling tiling = make_tiling(chip, problem, needs);
+  const Footprint needs{id_bytes,
+                        id_bytes + kGroupingBytesPerId<S>,
+                        kCounterWords * kWord,
+                        kPlanes<S> * kWord,
+                        Reader<S>::bytes_per_id(problem, false),
+                        kLaneWordsPerBin * kWord,
+                        S == kSumFloat ? range_bytes(chip.cores) : 0};
+  Tiling tiling = make_tiling(chip, problem, needs);
+  const uint64_t weight_bytes = problem.weight_encoding & kBytesMask;
+  Tiles range_tiles{};
+  if (tries_exact_sums(problem, tiling)) {
+    // Small tiles leave little to do after the last copy.
+    range_tiles = make_tiles(chip.with_ub(kBuffers * kLargestTile * kWord), problem.ids,
+                             kBuffers * weight_bytes);
+    range_tiles.bypasses_l2 = chip.overflows_l2(problem.ids * weight_bytes);
+    tiling.range_cores = range_tiles.cores;
+  }
   const uint64_t tiles = ceil_div(problem.ids, tiling.tile);
   const uint32_t grouping_cores = std::min(chip.cores, tiles);
 
   Layout workspace;
   workspace.add(uint64_t{tiling.partials} * tiling.pitch * needs.slot_bytes);
   Offsets offsets{};
+  offsets.ranges = workspace.add(tiling.range_cores * kRangeEnds * kWord);
   if (tiling.groups > 0) {
-    offsets = {workspace.add(S == kCount ? 0 : problem.ids * sizeof(Word<S>)),
+    offsets = {offsets.ranges,
+               workspace.add(S == kCount ? 0 : problem.ids * sizeof(Word<S>)),
                workspace.add(problem.ids * kWord),
                workspace.add(tiles * tiling.groups * kWord),
                workspace.add(grouping_cores * tiling.groups * kWord),
@@ -65,9 +81,14 @@ Plan plan_sums(const Chip& chip, uint8_t* out, uint8_t* ids, uint8_t* weights, P
                workspace.add(tiling.partials * kJobWords * kWord)};
   }
   const uint32_t ub_bytes = chip.simt_ub_bytes();
-  const uint32_t merging_cores =
-      std::min(chip.cores, ceil_div(tiling.window, tiling.slice) * tiling.windows);
   return {workspace.bytes(), [=](uint8_t* scratch, aclrtStream stream) {
+            if (tiling.range_cores > 0 && weight_bytes == kWord) {
+              ASCEND_LAUNCH(range_kernel<uint32_t>, tiling.range_cores, 0, stream,
+                            scratch + offsets.ranges, weights, range_tiles);
+            } else if (tiling.range_cores > 0) {
+              ASCEND_LAUNCH(range_kernel<uint16_t>, tiling.range_cores, 0, stream,
+                            scratch + offsets.ranges, weights, range_tiles);
+            }
             if (tiling.groups > 0) {
               ASCEND_LAUNCH(group_kernel<S>, grouping_cores, ub_bytes, stream, scratch, ids,
                             weights, problem, tiling, offsets);
@@ -79,8 +100,8 @@ Plan plan_sums(const Chip& chip, uint8_t* out, uint8_t* ids, uint8_t* weights, P
             ASCEND_LAUNCH(table_kernel<S>, tiling.cores, ub_bytes, stream, out, scratch, ids,
                           weights, problem, tiling, offsets);
             if (tiling.partials > 0) {
-              ASCEND_LAUNCH(merge_kernel<S>, merging_cores, ub_bytes, stream, out, scratch,
-                            ub_bytes / kBuffers / kWord, problem, tiling, offsets);
+              ASCEND_LAUNCH(merge_kernel<S>, tiling.merging_cores, ub_bytes, stream, out, scratch,
+                            problem, tiling, offsets);
             }
           }};
 }
@@ -111,8 +132,7 @@ Plan plan_bincount(const Chip& chip, const Tensor& ids, const aclTensor* weight_
   problem.inner = inner;
   problem.id_encoding = encoding_of(ids);
   problem.weight_encoding = weight_descriptor ? encoding_of(weights) : 0;
-  problem.out_encoding =
-      encoding_of(out) | (weights.dtype == ACL_FLOAT16 && is_widest ? kSumOfFloat16 : 0);
+  problem.out_encoding = encoding_of(out);
   problem.precision = precision_for(ids.shape[dim]);
   const auto plan = !weight_descriptor       ? plan_sums<kCount>
                     : is_float               ? plan_sums<kSumFloat>
@@ -122,7 +142,7 @@ Plan plan_bincount(const Chip& chip, const Tensor& ids, const aclTensor* weight_
 }
 
 Plan plan_bins(const Chip& chip, const Tensor& out, const Tensor& ids, uint64_t minlength) {
-  const Chip rest{chip.cores, chip.simt_ub_bytes() - kPerThreadBytes};
+  const Chip rest = chip.with_ub(chip.simt_ub_bytes() - kPerThreadBytes);
   const Tiles tiles = make_tiles(rest, ids.count, kBuffers * ids.element_size);
   const uint32_t ub_bytes = chip.simt_ub_bytes();
   const uint64_t increment = ids.count > 0 ? 1 : 0;

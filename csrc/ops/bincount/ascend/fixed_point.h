@@ -12,6 +12,8 @@
 namespace torch_ascend_ops::bincount {
 
 constexpr int32_t kFractionBits = 23;
+constexpr int32_t kFloat16FractionBits = 10;
+constexpr int32_t kFloat16Rebias = 127 - 15;  // From its exponent field to that of float32.
 constexpr uint32_t kNotFinite = 255;
 // A bin whose scale is kNotFinite holds no sum. Its low 32 bits count the weights of +inf, and its
 // high ones those of -inf. A NaN counts as one of each.
@@ -23,14 +25,6 @@ SIMT_CALLEE uint32_t sign_bit(Encoding encoding) {
 
 SIMT_CALLEE uint32_t infinity_bits(Encoding encoding) {
   return sign_bit(encoding) - (1u << (encoding >> kFractionBitsShift));
-}
-
-// Moves the fields of a half type to where float32 has them. The exponent keeps its own bias.
-SIMT_CALLEE uint32_t spread_fields(uint32_t bits, Encoding encoding) {
-  const uint32_t magnitude = bits & (sign_bit(encoding) - 1);
-  return (bits != magnitude ? 1u << 31 : 0) |
-         (magnitude >= infinity_bits(encoding) ? kNotFinite << kFractionBits : 0) |
-         magnitude << (kFractionBits - (encoding >> kFractionBitsShift));
 }
 
 // The exponent field, or 1 for a subnormal, which has the same ulp as exponent 1.
@@ -91,7 +85,6 @@ SIMT_CALLEE uint32_t from_fixed(uint64_t sum, uint32_t scale, Encoding encoding,
     const bool nan = any_negative && sum % kOneNegativeInfinity != 0;
     return infinity | (nan ? 1u << (fraction_bits - 1) : any_negative ? sign_bit(encoding) : 0);
   }
-  if ((encoding & kSumOfFloat16) != 0) scale += 127 - 15;
   const bool negative = static_cast<int64_t>(sum) < 0;
   const uint64_t magnitude = negative ? 0 - sum : sum;
   int32_t top_bit = 0;
@@ -99,7 +92,8 @@ SIMT_CALLEE uint32_t from_fixed(uint64_t sum, uint32_t scale, Encoding encoding,
     if (magnitude >> (top_bit + step) != 0) top_bit += step;
   }
   // The biased exponent if `magnitude` were the significand, before normalising.
-  const int32_t unit = static_cast<int32_t>(scale) - (precision - 1 - fraction_bits);
+  const int32_t unit = static_cast<int32_t>(scale) - (precision - 1 - fraction_bits) -
+                       (fraction_bits == kFloat16FractionBits ? kFloat16Rebias : 0);
   const int32_t normalised = unit + top_bit - fraction_bits;
   const int32_t exponent = normalised < 1 ? 1 : normalised;
   // A carry out of the significand lands in the exponent, as it should.

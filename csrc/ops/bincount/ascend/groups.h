@@ -94,7 +94,7 @@ __global__ __vector__ void group_kernel(GM_ADDR workspace, GM_ADDR ids, GM_ADDR 
   Reader<S> reader(ids, weights, problem);
   ascend::OutputQueue<uint32_t> slots;
   ascend::OutputQueue<Word<S>> words;
-  reader.init(pipe, tiling.tile);
+  reader.init(pipe, tiling, tiling.tile);
   slots.init(pipe, tiling.tile);
   if constexpr (S != kCount) words.init(pipe, tiling.tile);
   const auto ranks = ascend::allocate<uint32_t>(pipe, tiling.tile);

@@ -1,8 +1,11 @@
-// Fills tables and merges them: see tiling.h. Every slot is written once, so none needs zeroing.
+// Fills tables: see tiling.h. Every slot is written once, so none needs zeroing.
 #pragma once
 
 #include "ops/bincount/ascend/groups.h"
 #include "ops/bincount/ascend/histogram.h"
+#include "ops/bincount/ascend/lane_tables.h"
+#include "ops/bincount/ascend/range.h"
+#include "ops/bincount/ascend/results.h"
 #include "ops/bincount/ascend/rising.h"
 
 namespace torch_ascend_ops::bincount {
@@ -35,15 +38,19 @@ class TableFiller {
  public:
   __aicore__ inline TableFiller(AscendC::TPipe& pipe, GM_ADDR workspace, GM_ADDR ids,
                                 GM_ADDR weights, const Problem& problem, const Tiling& tiling,
-                                const Offsets& offsets)
+                                const Offsets& offsets, int32_t precision)
       : table(ascend::allocate<uint32_t>(pipe, kPlanes<S> * tiling.pitch)),
         reader_(ids, weights, problem),
         workspace_(workspace),
         problem_(problem),
         tiling_(tiling),
-        offsets_(offsets) {
-    if (tiling.groups == 0) reader_.init(pipe, tiling.tile);
-    if (tiling.scales_rise) rising_.init(pipe, tiling.pitch);
+        offsets_(offsets),
+        precision_(precision),
+        uses_lanes_(S == kSumExact && tiling.lane_tile > 0),
+        tile_(uses_lanes_ ? tiling.lane_tile : tiling.tile) {
+    if (tiling.groups == 0) reader_.init(pipe, tiling, tile_, !uses_lanes_);
+    if (S == kSumFloat && tiling.scales_rise) rising_.init(pipe, tiling.pitch);
+    if (uses_lanes_) lanes_.init(pipe, table, tiling.pitch, problem.bins, precision);
   }
 
   __aicore__ inline void fill(const Job& job) {
@@ -61,6 +68,7 @@ class TableFiller {
       }
     }
     run<kAdd>(job);
+    if constexpr (S == kSumExact) lanes_.flush();
   }
 
   __ubuf__ uint32_t* table;
@@ -80,7 +88,7 @@ class TableFiller {
   __aicore__ inline void run_on_segments(const Job& job) {
     const auto directory = (__gm__ uint32_t*)(workspace_ + offsets_.directory);
     asc_vf_call<add_segments<S, P>>(
-        dim3(kThreads), table, tiling_.pitch, first_slot, slots, problem_.precision,
+        dim3(kThreads), table, tiling_.pitch, first_slot, slots, precision_,
         (__gm__ uint32_t*)(workspace_ + offsets_.slots),
         (__gm__ Word<S>*)(workspace_ + offsets_.weights), directory + job.window % tiling_.groups,
         tiling_.groups, tiling_.tile, static_cast<uint32_t>(begin_) / tiling_.tile + job.part,
@@ -94,8 +102,8 @@ class TableFiller {
       at += (end_ - begin_) * job.part / job.parts;
       end = begin_ + (end_ - begin_) * (job.part + 1) / job.parts;
     }
-    for (; at < end; at += tiling_.tile) {
-      run_on_tile<P>(at, lesser(end - at, tiling_.tile));
+    for (; at < end; at += tile_) {
+      run_on_tile<P>(at, lesser(end - at, tile_));
       reader_.release();
     }
   }
@@ -108,76 +116,83 @@ class TableFiller {
                                   problem_.id_encoding, count);
       }
     }
+    if constexpr (S == kSumExact) {
+      if (uses_lanes_) {
+        const auto ids = reader_.fetch_ids(begin, count);
+        reader_.fetch_weights(begin, count);
+        return lanes_.add(ids, problem_.id_encoding, (__ubuf__ float*)reader_.words, count);
+      }
+    }
     reader_.fetch(begin, count);
     if constexpr (S == kSumFloat) {
       if (tiling_.scales_rise)
-        return rising_.add(table, first_slot, slots, problem_.precision, reader_, count);
+        return rising_.add(table, first_slot, slots, precision_, reader_, count);
     }
-    asc_vf_call<add_tile<S, P>>(dim3(kThreads), table, tiling_.pitch, first_slot, slots,
-                                problem_.precision, reader_.slots, reader_.words, count);
+    if constexpr (S == kCount) {
+      if (first_slot == 0)
+        return asc_vf_call<count_slots<true>>(dim3(kThreads), table, 0u, slots, reader_.slots,
+                                              count);
+      asc_vf_call<count_slots<false>>(dim3(kThreads), table, first_slot, slots, reader_.slots,
+                                      count);
+    } else {
+      asc_vf_call<add_tile<S, P>>(dim3(kThreads), table, tiling_.pitch, first_slot, slots,
+                                  precision_, reader_.slots, reader_.words, count);
+    }
   }
 
-  Reader<S> reader_;
+  Reader<S == kSumExact ? kSumFloat : S> reader_;
   RisingScales rising_;
+  LaneTables lanes_;
   GM_ADDR workspace_;
   Problem problem_;
   Tiling tiling_;
   Offsets offsets_;
+  int32_t precision_;
+  bool uses_lanes_;
+  uint32_t tile_;
   uint64_t begin_ = 0, end_ = 0;  // The ids of the slabs that the window touches.
 };
+
+template <Sum S>
+__aicore__ inline void fill_tables(AscendC::TPipe& pipe, GM_ADDR out, GM_ADDR workspace,
+                                   GM_ADDR ids, GM_ADDR weights, const Problem& problem,
+                                   const Tiling& tiling, const Offsets& offsets,
+                                   int32_t precision) {
+  TableFiller<S> filler(pipe, workspace, ids, weights, problem, tiling, offsets, precision);
+  const uint32_t pairs = kPlanes<S> * tiling.pitch / (tiling.has_narrow_parts ? 4 : 2);
+  const uint32_t tasks = tiling.partials + (tiling.parts == 1 ? tiling.windows : 0);
+  for (uint32_t task = AscendC::GetBlockIdx(); task < tasks; task += tiling.cores) {
+    const Job job = job_of(task, workspace, tiling, offsets);
+    if (job.parts == 0) continue;
+    filler.fill(job);
+    if (job.parts == 1) {
+      asc_vf_call<write_result<S>>(dim3(kThreads), out, filler.first_slot, filler.slots,
+                                   filler.table, tiling.pitch, 1u, problem.out_encoding, precision);
+      continue;
+    }
+    if (tiling.has_narrow_parts) {
+      asc_vf_call<narrow_counts>(filler.table,
+                                 static_cast<uint16_t>(tiling.pitch / kLanes<uint32_t>));
+    }
+    asc_vf_call<write_partial>(dim3(kThreads), (__gm__ uint64_t*)workspace + uint64_t{task} * pairs,
+                               (__ubuf__ uint64_t*)filler.table, pairs);
+  }
+}
 
 template <Sum S>
 __global__ __vector__ void table_kernel(GM_ADDR out, GM_ADDR workspace, GM_ADDR ids,
                                         GM_ADDR weights, Problem problem, Tiling tiling,
                                         Offsets offsets) {
   AscendC::TPipe pipe;
-  TableFiller<S> filler(pipe, workspace, ids, weights, problem, tiling, offsets);
-  const uint32_t table_words = kPlanes<S> * tiling.pitch;
-  const uint32_t tasks = tiling.partials + (tiling.parts == 1 ? tiling.windows : 0);
-  for (uint32_t task = AscendC::GetBlockIdx(); task < tasks; task += tiling.cores) {
-    const Job job = job_of(task, workspace, tiling, offsets);
-    if (job.parts == 0) continue;
-    filler.fill(job);
-    if (job.parts > 1) {
-      asc_vf_call<write_partial>(dim3(kThreads),
-                                 (__gm__ uint32_t*)workspace + uint64_t{task} * table_words,
-                                 filler.table, table_words);
-    } else {
-      asc_vf_call<write_result<S>>(dim3(kThreads), out, filler.first_slot, filler.slots,
-                                   filler.table, tiling.pitch, 1u, problem.out_encoding,
-                                   problem.precision);
+  if constexpr (S == kSumFloat) {
+    const int32_t largest = exact_exponent(pipe, workspace + offsets.ranges, tiling.range_cores,
+                                           problem.weight_encoding);
+    if (largest != 0) {
+      return fill_tables<kSumExact>(pipe, out, workspace, ids, weights, problem, tiling, offsets,
+                                    largest);
     }
   }
-}
-
-// Merges the windows that have several parts. Their slices go to the cores round-robin.
-template <Sum S>
-__global__ __vector__ void merge_kernel(GM_ADDR out, GM_ADDR workspace, uint32_t tile_words,
-                                        Problem problem, Tiling tiling, Offsets offsets) {
-  AscendC::TPipe pipe;
-  ascend::InputQueue<uint32_t> tables;
-  tables.init(pipe, tile_words);
-  const uint32_t slices = (tiling.window + tiling.slice - 1) / tiling.slice;
-  uint32_t next = AscendC::GetBlockIdx();
-  for (uint32_t partial = 0; partial < tiling.partials; next -= slices) {
-    const Job job = job_of(partial, workspace, tiling, offsets);
-    if (job.parts == 0) break;
-    const uint32_t first_slot = job.window * tiling.window;
-    const uint32_t slots = lesser(problem.slots - first_slot, tiling.window);
-    for (; next < slices; next += AscendC::GetBlockNum()) {
-      const uint32_t begin = next * tiling.slice;
-      if (begin >= slots) continue;
-      const uint32_t width = lesser(tiling.pitch - begin, tiling.slice);
-      const auto slice =
-          tables.fetch_rows(workspace, uint64_t{partial} * kPlanes<S> * tiling.pitch + begin,
-                            {job.parts * kPlanes<S>, width, tiling.pitch, width});
-      asc_vf_call<write_result<S>>(dim3(kThreads), out, first_slot + begin,
-                                   lesser(slots - begin, width), slice, width, job.parts,
-                                   problem.out_encoding, problem.precision);
-      tables.release();
-    }
-    partial += job.parts;
-  }
+  fill_tables<S>(pipe, out, workspace, ids, weights, problem, tiling, offsets, problem.precision);
 }
 
 }  // namespace torch_ascend_ops::bincount

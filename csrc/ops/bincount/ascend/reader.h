@@ -3,7 +3,9 @@
 
 #include "ascend/queues.h"
 #include "ops/bincount/ascend/fixed_point.h"
+#include "simt_api/asc_fp16.h"
 #include "simt_api/common_functions.h"
+#include "simt_api/device_functions.h"
 
 namespace torch_ascend_ops::bincount {
 
@@ -49,7 +51,9 @@ __simt_vf__ __launch_bounds__(kThreads) inline void widen(__ubuf__ Word<S>* word
                                                           Encoding encoding, uint32_t count) {
   for (uint32_t i = threadIdx.x; i < count; i += kThreads) {
     if constexpr (S == kSumFloat) {
-      words[i] = spread_fields(((__ubuf__ uint16_t*)weights)[i], encoding);
+      words[i] = encoding >> kFractionBitsShift == kFloat16FractionBits
+                     ? __float_as_uint(__half2float(((__ubuf__ half*)weights)[i]))
+                     : uint32_t{((__ubuf__ uint16_t*)weights)[i]} << 16;
     } else {
       words[i] = load(weights, i, encoding);
     }
@@ -59,20 +63,23 @@ __simt_vf__ __launch_bounds__(kThreads) inline void widen(__ubuf__ Word<S>* word
 template <Sum S>
 class Reader {
  public:
-  static uint64_t bytes_per_id(const Problem& problem) {
+  static uint64_t bytes_per_id(const Problem& problem, bool finds_slots = true) {
     return ascend::kBuffers *
                ((problem.id_encoding & kBytesMask) + (problem.weight_encoding & kBytesMask)) +
-           (problem.ids_are_slots ? 0 : sizeof(uint32_t)) +
+           (problem.ids_are_slots || !finds_slots ? 0 : sizeof(uint32_t)) +
            (problem.weights_are_words ? 0 : sizeof(Word<S>));
   }
 
   __aicore__ inline Reader(GM_ADDR ids, GM_ADDR weights, const Problem& problem)
       : all_ids_(ids), all_weights_(weights), problem_(problem) {}
 
-  __aicore__ inline void init(AscendC::TPipe& pipe, uint32_t tile) {
+  __aicore__ inline void init(AscendC::TPipe& pipe, const Tiling& tiling, uint32_t tile,
+                              bool finds_slots = true) {
     ids_.init(pipe, tile * (problem_.id_encoding & kBytesMask));
     if constexpr (S != kCount) weights_.init(pipe, tile * (problem_.weight_encoding & kBytesMask));
-    if (!problem_.ids_are_slots) slots = ascend::allocate<uint32_t>(pipe, tile);
+    ids_.bypass_l2(tiling.bypasses_l2);
+    weights_.bypass_l2(tiling.bypasses_l2);
+    if (!problem_.ids_are_slots && finds_slots) slots = ascend::allocate<uint32_t>(pipe, tile);
     if (!problem_.weights_are_words) words = ascend::allocate<Word<S>>(pipe, tile);
   }
 
@@ -94,14 +101,17 @@ class Reader {
                               static_cast<uint32_t>(begin % problem_.inner),
                               lesser(problem_.slab_ids, count), problem_.bins, problem_.inner);
     }
-    if constexpr (S != kCount) {
-      const uint32_t bytes = problem_.weight_encoding & kBytesMask;
-      const auto weights = weights_.fetch(all_weights_, begin * bytes, count * bytes);
-      if (problem_.weights_are_words) {
-        words = (__ubuf__ Word<S>*)weights;
-      } else {
-        asc_vf_call<widen<S>>(dim3(kThreads), words, weights, problem_.weight_encoding, count);
-      }
+    if constexpr (S != kCount) fetch_weights(begin, count);
+  }
+
+  // Fills `words`.
+  __aicore__ inline void fetch_weights(uint64_t begin, uint32_t count) {
+    const uint32_t bytes = problem_.weight_encoding & kBytesMask;
+    const auto weights = weights_.fetch(all_weights_, begin * bytes, count * bytes);
+    if (problem_.weights_are_words) {
+      words = (__ubuf__ Word<S>*)weights;
+    } else {
+      asc_vf_call<widen<S>>(dim3(kThreads), words, weights, problem_.weight_encoding, count);
     }
   }
 

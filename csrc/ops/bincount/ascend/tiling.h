@@ -13,24 +13,26 @@ using Encoding = uint32_t;
 constexpr Encoding kBytesMask = 0xf;
 constexpr Encoding kSigned = 0x10;
 constexpr Encoding kBool = 0x20;
-constexpr Encoding kSumOfFloat16 = 0x40;  // A float32 result of float16 weights: rebias it.
-constexpr int kFractionBitsShift = 8;     // A float's number of fraction bits is stored here.
+constexpr int kFractionBitsShift = 8;  // A float's number of fraction bits is stored here.
 
 // The accumulator type. Not an enum: CANN's own kernels never take one as a template parameter.
 using Sum = uint32_t;
 constexpr Sum kCount = 0;
 constexpr Sum kSum32 = 1;
 constexpr Sum kSum64 = 2;
-constexpr Sum kSumFloat = 3;
+constexpr Sum kSumFloat = 3;  // See fixed_point.h.
+constexpr Sum kSumExact = 4;  // See exact.h. A kernel for kSumFloat uses it if the weights allow.
 
-// UB has only 32-bit atomics, so a table has up to three planes: low words, high words and scales.
+// UB has only 32-bit atomics, so a table has up to three planes of words.
 template <Sum S>
-constexpr uint32_t kPlanes = S == kSumFloat ? 3
+constexpr uint32_t kPlanes = S >= kSumFloat ? 3
                              : S == kSum64  ? 2
                                             : 1;
 
 // The histogram instruction counts this many bins at a time.
 constexpr uint32_t kRegisterBins = 256;
+// The merge of 16-bit counts takes this many at a time.
+constexpr uint32_t kNarrowStep = 128;
 constexpr uint64_t kLargestTile = 4096;
 
 struct Problem {
@@ -53,10 +55,15 @@ struct Tiling {
   uint32_t windows;
   uint32_t pitch;  // Words between the planes of a table.
   uint32_t parts;
-  uint32_t partials;  // Tables in the workspace, at most.
-  uint32_t slice;     // Slots that are merged at a time.
-  uint32_t tile;      // Ids in UB at a time.
-  uint32_t cores;
+  uint32_t partials;     // Tables in the workspace, at most.
+  uint32_t slice;        // Slots that are merged at a time.
+  uint32_t slice_words;  // Their words in all parts, at most.
+  uint32_t tile;         // Ids in UB at a time.
+  uint32_t cores, merging_cores;
+  uint32_t range_cores;   // Those that look for the weights' range, or 0: see range.h.
+  uint32_t lane_tile;     // The tile if each lane has a table, or 0: see lane_tables.h.
+  bool has_narrow_parts;  // The partial tables hold 16-bit counts.
+  bool bypasses_l2;
   bool in_registers;  // See histogram.h.
   bool scales_rise;   // See rising.h.
   // These are 0 unless the ids are grouped first: see groups.h.
@@ -66,7 +73,7 @@ struct Tiling {
 
 // Byte offsets in the workspace, which starts with the partial tables.
 struct Offsets {
-  uint64_t weights, slots, directory, totals, window_parts, jobs;
+  uint64_t ranges, weights, slots, directory, totals, window_parts, jobs;
 };
 
 }  // namespace torch_ascend_ops::bincount
