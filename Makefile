@@ -6,7 +6,7 @@ VENV ?= .venv
 
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip
-CXX_FILES := $(shell find csrc tests -name '*.cpp' -o -name '*.[ch]')
+CXX_FILES := $(shell find csrc tests benchmarks -name '*.cpp' -o -name '*.[ch]')
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test test-slow sanitize bench lint format build kernels versions

@@ -10,6 +10,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
+import plain_atomics
 import torch
 from timing import microseconds
 from torch import Tensor
@@ -92,11 +93,13 @@ def hamming_cases(length: int) -> Iterator[Case]:
     yield f"hamming_topk 32 x {len(b):,}, k = 1,000", partial(ops.hamming_topk, a, b, 1000), None
 
 
-def bincount_cases(length: int) -> Iterator[Case]:
+def bincount_cases(length: int, modelled: bool) -> Iterator[Case]:
     def case(name: str, bins: int, ids: Tensor, *weights: Tensor) -> Case:
         inputs = [tensor.npu() for tensor in (ids, *weights)]
         ours = partial(ops.bincount, *inputs, size=bins, dim=-1)
         stock = partial(torch.bincount, *inputs, minlength=bins) if ids.ndim == 1 else None
+        if modelled and stock and ids.dtype == torch.int32:
+            stock = partial(plain_atomics.bincount, bins, ids, *weights)
         return f"bincount {bins:,} bins{name}", ours, stock
 
     def uniform(bins: int) -> Tensor:
@@ -108,11 +111,12 @@ def bincount_cases(length: int) -> Iterator[Case]:
     yield case(", int64 ids", 256, uniform(256).long())
     yield case(", rows of 1,024", 256, uniform(256).view(-1, 1024))
     yield case(", rows of 32", 16, uniform(16).view(-1, 32))
-    yield case(", float32 weights", 256, uniform(256), torch.randn(length))
     for bins in 50_000, 150_000, 1_000_000:
         yield case("", bins, uniform(bins))
         yield case(", Zipf", bins, (bins ** torch.rand(length)).int() - 1)
-    yield case(", float32 weights", 50_000, uniform(50_000), torch.randn(length))
+    for bins in 256, 50_000:
+        yield case(", float32 weights", bins, uniform(bins), torch.randn(length))
+        yield case(", their cubes", bins, uniform(bins), torch.randn(length) ** 3)
 
 
 def in_float32(function: Any, x: Tensor) -> Tensor:
@@ -131,15 +135,22 @@ def timed_row(ours: Call, stock: Call | None) -> list[str]:
     return [f"{time / CALLS_PER_WAIT:.1f}" for time in times.values()]
 
 
-def modelled_row(ours: Call) -> list[str]:
+def spent_by(call: Call) -> Counter[str]:
     import ascend_sim
 
     torch.npu.synchronize()
     before = Counter(ascend_sim.counters())
-    ours()
+    call()
     torch.npu.synchronize()
-    spent = Counter(ascend_sim.counters()) - before
-    return [f"{spent['modelled_ns'] / 1000:.1f}", str(spent["launches"])]
+    return Counter(ascend_sim.counters()) - before
+
+
+def modelled_row(ours: Call, stock: Call | None) -> list[str]:
+    spent = spent_by(ours)
+    row = [f"{spent['modelled_ns'] / 1000:.1f}", str(spent["launches"]), ""]
+    if stock and stock.func is plain_atomics.bincount:  # Stock operators are not modelled.
+        row[-1] = f"{spent_by(stock)['modelled_ns'] / 1000:.1f}"
+    return row
 
 
 def bytes_in(value: object) -> int:
@@ -151,20 +162,32 @@ def bytes_in(value: object) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--length", type=int, default=2**22, help="rounded up to 2^16")
+    parser.add_argument("--only", default="", help="the cases whose names start with this")
     parser.add_argument("--time", action="store_true", help="time even on the simulator")
     args = parser.parse_args()
     length = -(-args.length // 2**16) * 2**16
-    modelled = find_spec("ascend_sim") and not args.time
-    columns = ["Modelled (µs)", "Launches"] if modelled else ["Ours (µs)", "Stock (µs)"]
-    print("| Case | Bound (µs) |", " | ".join(columns), "|\n| --- |" + " ---: |" * 3)
+    modelled = find_spec("ascend_sim") is not None and not args.time
+    columns = (
+        ["Modelled (µs)", "Launches", "Plain atomics (µs)"]
+        if modelled
+        else ["Ours (µs)", "Stock (µs)"]
+    )
+    print(
+        "| Case | Bound (µs) |", " | ".join(columns), "|\n| --- |" + " ---: |" * (len(columns) + 1)
+    )
     torch.manual_seed(0)
-    for cases in elementwise_cases, long_cases, hamming_cases, bincount_cases:
+    bincounts = partial(bincount_cases, modelled=modelled)
+    for cases in elementwise_cases, long_cases, hamming_cases, bincounts:
         for name, ours, stock in cases(length):
+            if not name.startswith(args.only):
+                continue
             result = ours()
             if stock:
-                torch.testing.assert_close(result.cpu(), stock().cpu(), rtol=0.03, atol=1e-3)
+                torch.testing.assert_close(
+                    result.cpu(), stock().cpu(), rtol=0.03, atol=1e-3, check_dtype=False
+                )
             bound = bytes_in([ours.args, result]) / BYTES_PER_MICROSECOND
-            row = modelled_row(ours) if modelled else timed_row(ours, stock)
+            row = modelled_row(ours, stock) if modelled else timed_row(ours, stock)
             print(
                 f"| {name.replace('torch.', '')} | {bound:.1f} |", " | ".join(row), "|", flush=True
             )
