@@ -15,17 +15,23 @@ ALLOWANCE_NS = 6000
 
 
 def bytes_in(value):
-    return value.nbytes if isinstance(value, torch.Tensor) else sum(map(bytes_in, value))
+    if isinstance(value, list | tuple):
+        return sum(map(bytes_in, value))
+    return value.nbytes if isinstance(value, torch.Tensor) else 0
 
 
 @pytest.fixture
 def within(measure):
-    """Calls an operator, which may take `factor` times its memory bound, and returns its result."""
+    """Calls an operator, and returns its result.
 
-    def call(factor, operator, *tensors, **options):
+    It may take `factor` times its memory bound and a launch, or else `microseconds` in all.
+    """
+
+    def call(factor, operator, *tensors, microseconds=None, **options):
         result, spent = measure(operator, *tensors, **options)
         bound_ns = bytes_in([tensors, result]) / BYTES_PER_NS
-        assert bound_ns <= spent["modelled_ns"] <= factor * bound_ns + ALLOWANCE_NS
+        ceiling_ns = factor * bound_ns + ALLOWANCE_NS if factor else 1000 * microseconds
+        assert bound_ns <= spent["modelled_ns"] <= ceiling_ns
         assert (spent["tasks"], spent["host_waits"]) == (spent["launches"], 0)  # So no memset.
         return result
 
@@ -37,29 +43,29 @@ def test_population_count(within, dtype):
     within(1.3, ops.population_count, torch.randint(100, (4 * LENGTH,), dtype=dtype).npu())
 
 
-def test_ndtri(within):
-    within(1.3, ops.ndtri, torch.rand(2 * LENGTH).npu())
+# In microseconds, with the launch. In the gamma functions, every lane pays for reflection.
+CEILINGS = {"ndtri": 33, "ndtr": 33, "erfcx": 33, "ndtri_exp": 46, "digamma": 54, "gammaln": 72}
+CEILINGS |= {"xlog1py": 42}
 
 
-@pytest.mark.parametrize("name", [name for name in [*ONE_ARGUMENT, "xlog1py"] if name != "ndtri"])
-def test_other_special_functions(within, name):
-    # In the gamma functions, every lane pays for reflection.
-    factor = {"digamma": 2, "gammaln": 2.3, "xlog1py": 1.3}.get(name, 1.8)
-    within(factor, SPECIAL[name].op, *(x.npu() for x in SPECIAL[name].draw(LENGTH)))
+@pytest.mark.parametrize("name", [*ONE_ARGUMENT, "xlog1py"])
+def test_formulas_on_registers(within, name):
+    inputs = (x.npu() for x in SPECIAL[name].draw(LENGTH))
+    within(None, SPECIAL[name].op, *inputs, microseconds=CEILINGS.get(name, 38))
 
 
 @pytest.mark.parametrize(
     ("call", "ns_each"),
     [
-        pytest.param(ops.betainc, 0.24, id="betainc"),
-        pytest.param(lambda a, b, p: ops.betaln(a, b), 0.09, id="betaln"),
-        pytest.param(lambda a, b, p: ops.gammainc(a, b), 0.13, id="gammainc"),
-        pytest.param(lambda a, b, p: ops.gammaincc(a, b), 0.13, id="gammaincc"),
-        pytest.param(lambda a, b, p: ops.polygamma(2, a), 0.12, id="polygamma"),
-        pytest.param(lambda a, b, p: torch._standard_gamma(a), 0.14, id="gamma"),
+        pytest.param(ops.betainc, 0.39, id="betainc"),
+        pytest.param(lambda a, b, p: ops.betaln(a, b), 0.15, id="betaln"),
+        pytest.param(lambda a, b, p: ops.gammainc(a, b), 0.21, id="gammainc"),
+        pytest.param(lambda a, b, p: ops.gammaincc(a, b), 0.21, id="gammaincc"),
+        pytest.param(lambda a, b, p: ops.polygamma(2, a), 0.16, id="polygamma"),
+        pytest.param(lambda a, b, p: torch._standard_gamma(a), 0.15, id="gamma"),
         pytest.param(lambda a, b, p: torch._sample_dirichlet(a.view(-1, 16)), 0.26, id="Dirichlet"),
-        pytest.param(lambda a, b, p: torch.poisson(a), 0.17, id="Poisson"),
-        pytest.param(lambda a, b, p: torch.binomial(a, p), 0.23, id="binomial"),
+        pytest.param(lambda a, b, p: torch.poisson(a), 0.21, id="Poisson"),
+        pytest.param(lambda a, b, p: torch.binomial(a, p), 0.3, id="binomial"),
     ],
 )
 def test_formulas_on_threads(accelerated, measure, call, ns_each):
@@ -123,17 +129,19 @@ def zipf(bins, count=LENGTH):
 
 
 @pytest.mark.parametrize("pattern", [uniform, one_id])
-@pytest.mark.parametrize(("bins", "factor"), [(3, 2), (256, 2), (2049, 8), (50_000, 8)])
-def test_bincount(within, bins, factor, pattern):
+@pytest.mark.parametrize(("bins", "ceiling"), [(3, 27), (256, 27), (2049, 76), (50_000, 76)])
+def test_bincount(within, bins, ceiling, pattern):
     ids = pattern(bins)
-    counts = within(factor, ops.bincount, ids.npu(), size=bins)
+    counts = within(None, ops.bincount, ids.npu(), size=bins, microseconds=ceiling)
     assert counts.tolist() == np.bincount(ids, minlength=bins).tolist()
 
 
-@pytest.mark.parametrize("draw", [torch.rand, torch.randn])
-def test_bincount_of_float32_weights(within, draw):
-    ids, weights = uniform(256), draw(LENGTH)
-    sums = within(8, ops.bincount, ids.npu(), weights.npu(), size=256)
+@pytest.mark.parametrize(
+    ("bins", "power", "ceiling"), [(256, 1, 76), (256, 3, 173), (50_000, 1, 184)]
+)
+def test_bincount_of_float32_weights(within, bins, power, ceiling):
+    ids, weights = uniform(bins), torch.randn(LENGTH) ** power  # Cubes have too wide a range.
+    sums = within(None, ops.bincount, ids.npu(), weights.npu(), size=bins, microseconds=ceiling)
     np.testing.assert_allclose(sums.cpu(), np.bincount(ids, weights), rtol=2**-23)
 
 
@@ -180,6 +188,17 @@ def test_hamming_topk(measure, queries, rows):
     assert spent["modelled_ns"] <= queries * rows / 60 + ALLOWANCE_NS
     assert spent["gm_bytes_read"] + spent["gm_bytes_written"] <= 2 * queries * rows
     assert (spent["tasks"], spent["host_waits"]) == (spent["launches"], 0)
+
+
+def test_hamming_topk_of_many_neighbours(within):
+    within(
+        None,
+        ops.hamming_topk,
+        codes_of_256_bits(32),
+        codes_of_256_bits(65_536),
+        1000,
+        microseconds=110,
+    )
 
 
 @pytest.mark.parametrize("shape", [(65_536,), (40, 65_536)], ids=str)

@@ -112,7 +112,7 @@ void serve_from_gm(const Site& site, std::span<uintptr_t> addresses, Time& warp)
 
 double ub_cycles(const Site& site, std::span<const uintptr_t> addresses) {
   if (site.kind != Kind::kAtomic) return bank_cycles(addresses);
-  // The vendor measured only same-address atomics, so all are assumed to be that slow.
+  // The constants are those of atomics on one address. All are assumed to be that slow.
   return addresses.size() * (site.returns ? cost::kUbReturningAtomicCycles : cost::kUbAtomicCycles);
 }
 

@@ -23,8 +23,7 @@ aclnnStatus aclnnHammingDistanceCustom(void* workspace, uint64_t workspaceSize,
  *
  * A database may be searched in pieces. firstIndex is the number of rows that earlier calls have
  * searched; if it is not 0, distances and indices must hold their result, which this call updates.
- * For k above 256, the workspace is about 16 bytes for each pair of query and row, and a piece may
- * have at most 2^30 pairs. */
+ * For k of 128 or more, the workspace may be 5 bytes for each pair of query and row, or up to 25 for codes of more than 1,024 bits, and a piece must have fewer than 2^31 rows. */
 aclnnStatus aclnnHammingTopkCustomGetWorkspaceSize(const aclTensor* queries,
                                                    const aclTensor* database, const aclTensor* mask,
                                                    int32_t maxDistance, int64_t firstIndex,
