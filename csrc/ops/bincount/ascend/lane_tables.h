@@ -81,7 +81,7 @@ __simd_vf__ inline void add_to_lanes(__ubuf__ uint32_t* tables, uint32_t bins, _
     take_limb(high, rest, next_weights, high_rounder, all);
     take_limb(middle, rest, rest, middle_rounder, all);
     Reg::Compares<uint32_t, AscendC::CMPMODE::LT>(wanted, next_ids, bins, present);
-    Reg::ShiftLefts(places, next_ids, int16_t{6}, all);
+    Reg::ShiftLefts(places, next_ids, int16_t{6}, wanted);  // Idle lanes must point into UB too.
     Reg::Or(places, places, lanes, all);
     Reg::LocalMemBar<Reg::MemType::VEC_ALL, Reg::MemType::VEC_ALL>();
   }

@@ -13,7 +13,7 @@ aclnnStatus aclnnHammingDistanceCustomGetWorkspaceSize(const aclTensor* a, const
     const Tensor distances = codes.read_result(out, ACL_INT32);
     require(distances.shape[1] == codes.b.shape[0]);
     if (distances.count == 0) return Plan{};
-    const auto measure = plan_distances<Caller::kDistance>(chip, codes);
+    const auto measure = plan_distances<kForDistance>(chip, codes);
     return Plan{0, [=](uint8_t*, aclrtStream stream) { measure(distances.data, stream); }};
   });
 }

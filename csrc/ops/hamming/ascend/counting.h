@@ -55,7 +55,7 @@ inline RunMaker plan_counting(const Chip& chip, const Codes& codes, const Filter
   const uint32_t cores = balanced_cores(chip, tasks), ub_bytes = chip.simt_ub_bytes();
   const uint32_t table_words = fit_table(chip, first);
   std::function<void(uint8_t*, aclrtStream)> measure;
-  if (pairs > 0) measure = plan_distances<Caller::kTopk>(chip, codes);
+  if (pairs > 0) measure = plan_distances<kForTopk>(chip, codes);
 
   Layout layout;
   const uint64_t histograms =

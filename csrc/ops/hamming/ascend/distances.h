@@ -23,7 +23,8 @@ __simd_vf__ inline void transpose(__ubuf__ uint32_t* out, __ubuf__ uint32_t* sum
 }
 
 // Each operator is compiled on its own, so each needs the kernel under a symbol of its own.
-enum class Caller { kDistance, kTopk };
+using Caller = uint32_t;  // Not an enum, which no kernel of CANN's takes as a template parameter.
+constexpr Caller kForDistance = 0, kForTopk = 1;
 
 // `out` is [rows, lanes], or [lanes, rows] if transposed, which needs all rows in one block.
 template <Caller>

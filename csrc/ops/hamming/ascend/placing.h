@@ -29,7 +29,7 @@ __simd_vf__ inline void add_rows(__ubuf__ uint32_t* sums, __ubuf__ uint32_t* row
 // Sets each start to the sum of the counts before it. A lane takes `steps` consecutive counts.
 __simd_vf__ inline void sum_prefixes(__ubuf__ uint32_t* starts, __ubuf__ uint32_t* counts,
                                      uint16_t steps) {
-  Reg::MaskReg all = Reg::CreateMask<uint32_t>(), has_earlier;
+  Reg::MaskReg all = Reg::CreateMask<uint32_t>(), is_first;
   Words lanes, firsts, places, values, sum, zeros;
   strided_offsets(lanes, 1, all);
   strided_offsets(firsts, steps, all);
@@ -42,13 +42,17 @@ __simd_vf__ inline void sum_prefixes(__ubuf__ uint32_t* starts, __ubuf__ uint32_
   }
   // Each step adds the sum of a lane twice as far back. Lanes can only exchange through UB.
   constexpr uint16_t kDoublings = 6;
+  Words back;
+  Reg::Duplicate(back, 1u);
   for (uint16_t i = 0; i < kDoublings; ++i) {
     Reg::StoreAlign(starts, sum, all);
-    Reg::Compares<uint32_t, AscendC::CMPMODE::GT>(has_earlier, lanes, (1u << i) - 1, all);
-    Reg::Adds(places, lanes, 0u - (1u << i), has_earlier);
+    Reg::Compare<uint32_t, AscendC::CMPMODE::LT>(is_first, lanes, back, all);
+    Reg::Min(places, lanes, back, all);
+    Reg::Sub(places, lanes, places, all);
+    Reg::Add(back, back, back, all);
     Reg::LocalMemBar<Reg::MemType::VEC_ALL, Reg::MemType::VEC_ALL>();
     Reg::Gather(values, starts, places, all);
-    Reg::Select(values, values, zeros, has_earlier);
+    Reg::Select(values, zeros, values, is_first);
     Reg::Add(sum, sum, values, all);
     Reg::LocalMemBar<Reg::MemType::VEC_ALL, Reg::MemType::VEC_ALL>();
   }
