@@ -145,7 +145,7 @@ def special(name: str, *x: Tensor) -> Case:
 
 
 def typical(name: str, dtype: torch.dtype, uniform_parameters: bool = False) -> Case:
-    uniform = 1 - torch.rand(3, N // 16 if "inc" in name else N, dtype=dtype)
+    uniform = 1 - torch.rand(3, N // 16 if "inc" in name or "stdtr" in name else N, dtype=dtype)
     x = [make(u) for make, u in zip(SPECIAL[name].typical, uniform, strict=False)]
     if uniform_parameters:
         x[:2] = (torch.empty_like(each).uniform_(0.1, 100) for each in x[:2])

@@ -98,8 +98,8 @@ def several_arguments(case: Special, draw: Draw, scale: float) -> list[Tensor]:
     shape = draw.shape(2**16 if "inc" in case.name else 2**19)
     x = [each.view(shape) for each in case.draw(math.prod(shape), torch.float64)]
     x[:2] = (each * scale for each in x[:2])
-    if "inc" in case.name and draw.one(["apart", "near the mean"]) != "apart":
-        mean = x[0] / (x[0] + x[1]) if case.name == "betainc" else x[0]
+    if case.name.endswith(("inc", "incc")) and draw.one(["apart", "near the mean"]) != "apart":
+        mean = x[0] / (x[0] + x[1]) if "beta" in case.name else x[0]
         x[-1] = mean * (1 - torch.rand(shape) / (2 + x[0].sqrt()))
     return x
 

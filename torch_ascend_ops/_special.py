@@ -9,12 +9,17 @@ from ._numbers import call_with_numbers
 
 __all__ = [
     "betainc",
+    "betaincc",
+    "betainccinv",
+    "betaincinv",
     "betaln",
     "digamma",
     "entr",
     "erfcx",
     "gammainc",
     "gammaincc",
+    "gammainccinv",
+    "gammaincinv",
     "gammaln",
     "i0",
     "i0e",
@@ -25,6 +30,8 @@ __all__ = [
     "ndtri",
     "ndtri_exp",
     "polygamma",
+    "stdtr",
+    "stdtrit",
     "xlog1py",
 ]
 
@@ -52,6 +59,60 @@ def betainc(
         tensor([0.0523, 0.5248, 0.9963])
     """
     return _calls["betainc"][is_dynamo_compiling()](out, a, b, x)
+
+
+def betaincc(
+    a: Tensor | float, b: Tensor | float, x: Tensor | float, *, out: Tensor | None = None
+) -> Tensor:
+    """Compute the mass of ``Beta(a, b)`` above ``x``, accurately where ``betainc`` rounds to 1.
+
+    Args:
+        a: The first parameter, from 0.
+        b: The second parameter, from 0.
+        x: From 0 to 1.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.betaincc(3, 1e8, torch.tensor(1e-7))
+        tensor(0.0028)
+    """
+    return _calls["betaincc"][is_dynamo_compiling()](out, a, b, x)
+
+
+def betainccinv(
+    a: Tensor | float, b: Tensor | float, q: Tensor | float, *, out: Tensor | None = None
+) -> Tensor:
+    """Compute the ``x`` with mass ``q`` of ``Beta(a, b)`` above it, the inverse of ``betaincc``.
+
+    Args:
+        a: The first parameter, above 0.
+        b: The second parameter, above 0.
+        q: From 0 to 1.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.betainccinv(1, 100, torch.tensor(1e-20))
+        tensor(0.3690)
+    """
+    return _calls["betainccinv"][is_dynamo_compiling()](out, a, b, q)
+
+
+def betaincinv(
+    a: Tensor | float, b: Tensor | float, p: Tensor | float, *, out: Tensor | None = None
+) -> Tensor:
+    """Compute the quantile of ``Beta(a, b)``, the inverse of ``betainc``.
+
+    Args:
+        a: The first parameter, above 0.
+        b: The second parameter, above 0.
+        p: From 0 to 1.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.betaincinv(2, 3, torch.tensor([0.0523, 0.5248]))
+        tensor([0.1000, 0.4000])
+    """
+    return _calls["betaincinv"][is_dynamo_compiling()](out, a, b, p)
 
 
 def betaln(a: Tensor | float, b: Tensor | float, *, out: Tensor | None = None) -> Tensor:
@@ -141,6 +202,36 @@ def gammaincc(a: Tensor | float, x: Tensor | float, *, out: Tensor | None = None
         tensor([4.2319e-01, 2.5093e-19])
     """
     return _calls["gammaincc"][is_dynamo_compiling()](out, a, x)
+
+
+def gammainccinv(a: Tensor | float, q: Tensor | float, *, out: Tensor | None = None) -> Tensor:
+    """Compute the ``x`` with mass ``q`` of ``Gamma(a)`` above it, the inverse of ``gammaincc``.
+
+    Args:
+        a: The concentration, above 0.
+        q: From 0 to 1.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.gammainccinv(1, torch.tensor(1e-20))
+        tensor(46.0517)
+    """
+    return _calls["gammainccinv"][is_dynamo_compiling()](out, a, q)
+
+
+def gammaincinv(a: Tensor | float, p: Tensor | float, *, out: Tensor | None = None) -> Tensor:
+    """Compute the quantile of ``Gamma(a)``, the inverse of ``gammainc``.
+
+    Args:
+        a: The concentration, above 0.
+        p: From 0 to 1.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.gammaincinv(0.5, torch.tensor([0.0, 0.95]))
+        tensor([0.0000, 1.9207])
+    """
+    return _calls["gammaincinv"][is_dynamo_compiling()](out, a, p)
 
 
 def gammaln(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -288,6 +379,36 @@ def polygamma(n: int, input: Tensor, *, out: Tensor | None = None) -> Tensor:
         tensor([4.9348, 1.6449, 0.1052])
     """
     return _calls["polygamma"][is_dynamo_compiling()](out, n, input)
+
+
+def stdtr(df: Tensor | float, t: Tensor | float, *, out: Tensor | None = None) -> Tensor:
+    """Compute the distribution function of Student's t, accurately in the lower tail too.
+
+    Args:
+        df: The degrees of freedom, above 0. Infinity gives ``ndtr``.
+        t: Any real numbers.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.stdtr(torch.tensor([1.0, 1e8]), -1.96)
+        tensor([0.1502, 0.0250])
+    """
+    return _calls["stdtr"][is_dynamo_compiling()](out, df, t)
+
+
+def stdtrit(df: Tensor | float, p: Tensor | float, *, out: Tensor | None = None) -> Tensor:
+    """Compute the quantile of Student's t, the inverse of ``stdtr``.
+
+    Args:
+        df: The degrees of freedom, above 0. Infinity gives ``ndtri``.
+        p: From 0 to 1.
+        out: A tensor to write the result into, under torch's rules for ``out``.
+
+    Example:
+        >>> ops.stdtrit(10, torch.tensor([0.0, 0.5, 0.975]))
+        tensor([  -inf, 0.0000, 2.2281])
+    """
+    return _calls["stdtrit"][is_dynamo_compiling()](out, df, p)
 
 
 def xlog1py(x: Tensor | float, y: Tensor | float, *, out: Tensor | None = None) -> Tensor:

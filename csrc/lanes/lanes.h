@@ -21,8 +21,9 @@
 // ||, && and ! only inside it.
 //
 // A kUseSimt formula (see special/math/function.h) runs on the device's threads instead. It may
-// also loop, combine masks anywhere, compare two vectors and pass a scalar for any vector, but has
-// no Parts. Its large helpers are LANES_SHARED, not LANES, so that the CPU does not inline them.
+// also loop, combine masks anywhere, compare two vectors and pass a scalar for any vector, but its
+// minus_log2 is only good to a few ulp of log2(x). Its large helpers are LANES_SHARED, not LANES,
+// so that the CPU does not inline them.
 //
 // Parts<V> is an unevaluated sum of an exact `high` part and a small `low` one. The device is
 // allowed twice the error, so there the sum is rounded at once, which saves work:
@@ -58,6 +59,8 @@ template <typename V>
 constexpr Scalar<V> kNaN = __builtin_nanf("");
 template <typename V>
 constexpr Scalar<V> kLog2e = 1.4426950408889634;
+template <typename V>
+constexpr Scalar<V> kLn2 = 0.69314718055994531;
 
 // Adding this rounds a small number to an integer, which is left in the low bits.
 template <typename V>

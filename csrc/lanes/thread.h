@@ -59,6 +59,11 @@ class Lane {
   }
   friend LANES V exponent_of(V x) { return static_cast<int32_t>(x.bits() >> 23) - 127; }
 
+  // It rounds log2(x) as a whole, which is enough to start a search.
+  friend LANES V minus_log2(V x, float start) { return fmaf(logf(x.value), -kLog2e<V>, start); }
+  friend LANES V difference(V x, V y) { return x - y; }
+  friend LANES V rounded(V x) { return x; }
+
   template <typename Fit, int Term = 0>
   LANES V horner() const {
     if constexpr (Term == Fit::kTerms - 1) {

@@ -75,6 +75,23 @@ def test_formulas_on_threads(accelerated, measure, call, ns_each):
     assert (spent["tasks"], spent["host_waits"]) == (spent["launches"], 0)
 
 
+@pytest.mark.parametrize(
+    ("quantile", "mass"),
+    [
+        ("betaincinv", "betainc"),
+        ("gammaincinv", "gammainc"),
+        ("gammainccinv", "gammaincc"),
+        ("stdtrit", "stdtr"),
+    ],
+)
+def test_a_quantile_takes_at_most_five_times_its_distribution_function(measure, quantile, mass):
+    def spent(name):
+        inputs = (x.npu() for x in SPECIAL[name].draw(72 * 256))
+        return measure(SPECIAL[name].op, *inputs)[1]["vector_ns"]
+
+    assert 0 < spent(quantile) <= 5 * spent(mass)
+
+
 @pytest.mark.parametrize("count", [2, 8])
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
 def test_add_n(within, dtype, count):

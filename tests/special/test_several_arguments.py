@@ -31,7 +31,8 @@ from torch_ascend_ops._selftest.special import SEVERAL_ARGUMENTS, SPECIAL, polyg
 
 pytestmark = pytest.mark.operator
 every_function = pytest.mark.parametrize("name", SEVERAL_ARGUMENTS)
-INCOMPLETE = ["betainc", "gammainc", "gammaincc"]
+INCOMPLETE = ["betainc", "betaincc", "gammainc", "gammaincc"]
+QUANTILES = ["betainccinv", "betaincinv", "gammainccinv", "gammaincinv", "stdtrit"]
 inf, nan = math.inf, math.nan
 
 
@@ -59,12 +60,28 @@ def test_values_that_stock_torch_gets_wrong_or_lacks(device):
 
 
 ENDS = [-inf, -2, -1, -0.5, 0, 0.25, 1, 3, inf, nan]
-PEERS = {
-    "betainc": lambda *x: torch.from_numpy(scipy.special.betainc(*(each.numpy() for each in x))),
-    "betaln": lambda *x: torch.from_numpy(scipy.special.betaln(*(each.numpy() for each in x))),
+
+
+def in_scipy(name, *x):
+    return torch.from_numpy(getattr(scipy.special, name)(*(each.numpy() for each in x)))
+
+
+def beta_quantile(name, a, b, mass):
+    """SciPy has the limit for an infinite parameter only if the other is 1."""
+    a, b = (
+        x.masked_fill((x > 0) & (x < other) & (other == inf), 1) for x, other in [(a, b), (b, a)]
+    )
+    return in_scipy(name, a, b, mass)
+
+
+PEERS = {name: partial(in_scipy, name) for name in SEVERAL_ARGUMENTS} | {
+    "betainccinv": partial(beta_quantile, "betainccinv"),
+    "betaincinv": partial(beta_quantile, "betaincinv"),
     "gammainc": torch.special.gammainc,
     "gammaincc": torch.special.gammaincc,
     "polygamma": lambda x: torch.special.polygamma(2, x).where(x < inf, 0),  # Torch gives NaN.
+    # SciPy 1.17 gives +inf at 0.
+    "stdtrit": lambda df, p: in_scipy("stdtrit", df, p).where((p != 0) | ~(df > 0), -inf),
     "xlog1py": torch.special.xlog1py,
 }
 
@@ -89,7 +106,7 @@ def test_any_size_gives_a_probability(device, name, dtype):
     info = torch.finfo(dtype)
     sizes = [info.tiny / 8, info.tiny, 1e-20, 1e-3, 0.5, 1 - info.eps, 7, 2e4, 3e5, 1e20, info.max]
     x = grid(name, sizes, dtype)
-    x = x[:, x[-1] < 1] if name == "betainc" else x
+    x = x[:, x[-1] < 1] if "beta" in name else x
     y, *gradients = (t.cpu() for t in values_and_gradients(SPECIAL[name].op, *x.to(device)))
     assert x.t()[~((y >= 0) & (y <= 1))].tolist() == []
     assert x.t()[torch.stack(gradients).isnan().any(0)].tolist() == []
@@ -102,7 +119,7 @@ def test_accuracy_beyond_the_usual_parameters(device, name, size, dtype):
     z = torch.tensor([-9, -2, 0, 0.5, 3, 9], dtype=dtype)
     a = torch.full_like(z, size)
     x = size + z * size**0.5 if size > 1 else z.exp()
-    inputs = [a, 3 * a, x / (x + 3 * max(size, 1))] if name == "betainc" else [a, x]
+    inputs = [a, 3 * a, x / (x + 3 * max(size, 1))] if "beta" in name else [a, x]
     check_points(name, inputs, device)
 
 
@@ -189,6 +206,18 @@ def test_derivatives_of_betaln_do_not_cancel(device, dtype):
         (partial(ops.betainc, 3, 1.5), 1, [0, -inf]),
         (partial(ops.betainc, 0.5, 3), 0, [inf, -inf]),
         (partial(ops.betainc, 3, 1), 1e-30, [0, 6e-30, 6]),
+        (partial(ops.betaincc, 2, 3), 0, [0, -12, 48]),
+        (partial(ops.stdtr, 1), 0, [1 / math.pi, 0, -2 / math.pi]),  # atan(t) / pi
+        (partial(ops.stdtr, inf), 1, [0.2419707, -0.2419707]),
+        (partial(ops.stdtr, 0.5), -1e10, [1.603505e-16, 2.405257e-26]),
+        (partial(ops.stdtrit, 1), 0.5, [math.pi]),
+        (partial(ops.stdtrit, 1), 0, [inf]),
+        (partial(ops.gammaincinv, 1), 0, [1]),
+        (partial(ops.gammaincinv, 0.5), 0, [0]),
+        (partial(ops.gammaincinv, 2), 0, [inf]),
+        (partial(ops.gammainccinv, 1), 0, [-inf]),
+        (partial(ops.betaincinv, 1, 4), 0, [0.25]),
+        (partial(ops.betainccinv, 4, 1), 0, [-0.25]),
         (partial(ops.gammainc, 1), 0, [1, -1, 1]),
         (partial(ops.gammainc, 2), 0, [0, 1, -2]),  # 1 - (1 + x) exp(-x)
         (partial(ops.gammaincc, 2), 0, [0, -1, 2]),
@@ -248,13 +277,23 @@ def moderate(name, dtype):
 @every_function
 def test_derivatives_match_finite_differences(name):
     op, x = SPECIAL[name].op, [each.requires_grad_() for each in moderate(name, torch.float64)]
-    if name in INCOMPLETE:
+    if name in [*INCOMPLETE, *QUANTILES, "stdtr"]:
         assert torch.autograd.gradcheck(op, x, check_forward_ad=True)
         op, x = partial(op, *(each.detach() for each in x[:-1])), x[-1:]
-    check_derivatives(op, x)
+    if name not in QUANTILES:
+        check_derivatives(op, x)
 
 
-@every_function
+@pytest.mark.parametrize("name", QUANTILES)
+def test_a_quantile_refuses_second_derivatives(device, name):
+    x = [each.to(device).requires_grad_() for each in moderate(name, torch.float32)]
+    slopes = torch.autograd.grad(SPECIAL[name].op(*x).sum(), x, create_graph=True)
+    for first, second in itertools.product(slopes, x):
+        with pytest.raises(NotImplementedError, match=f"{name}: there is no second derivative"):
+            torch.autograd.grad(first.sum(), second, retain_graph=True)
+
+
+@pytest.mark.parametrize("name", [name for name in SEVERAL_ARGUMENTS if name not in QUANTILES])
 def test_float32_derivatives_match_those_in_float64(device, name):
     *others, x = torch.broadcast_tensors(*moderate(name, torch.float32))
 
@@ -294,12 +333,12 @@ def test_the_mixed_derivative_matches_finite_differences(name):
     assert torch.autograd.gradcheck(partial(slope, 0, a.detach()), x)
 
 
-@pytest.mark.parametrize("name", INCOMPLETE)
+@pytest.mark.parametrize("name", [*INCOMPLETE, "stdtr"])
 def test_other_second_derivatives_are_refused(device, name):
     x = [each.to(device).requires_grad_() for each in moderate(name, torch.float32)]
     by_a, *_, by_x = torch.autograd.grad(SPECIAL[name].op(*x).sum(), x, create_graph=True)
     torch.autograd.grad(by_x.sum(), x[-1], retain_graph=True)
-    mixed = [(by_a, x[-1]), (by_x, x[0])] if name == "betainc" else []
+    mixed = [(by_a, x[-1]), (by_x, x[0])] if "gamma" not in name else []
     for first, second in (by_a, x[0]), *mixed:
         with pytest.raises(NotImplementedError, match=f"{name}: there is no second derivative by"):
             torch.autograd.grad(first.sum(), second, retain_graph=True)

@@ -116,9 +116,13 @@ def polygamma(n: int) -> Special:
 
 _GAMMA = replace(_VALUE, floor=_eight_below_zero), replace(_GRADIENT, floor=_eight_below_zero)
 _MASS = _relative(1e-6, 1e-11, 2e-4), _relative(1e-3, 1e-3, 2e-3)
+_QUANTILE = _relative(1e-6, 1e-10, 1e-3), _relative(1e-3, 1e-3, 5e-3)
 # A function that is not here has the defaults.
 _CASES = [
     Special("betainc", (_parameter, _parameter, _uniform), *_MASS, smallest=1e-30),
+    Special("betaincc", (_parameter, _parameter, _uniform), *_MASS, smallest=1e-30),
+    Special("betainccinv", (_parameter, _parameter, _uniform), *_QUANTILE, smallest=1e-30),
+    Special("betaincinv", (_parameter, _parameter, _uniform), *_QUANTILE, smallest=1e-30),
     Special(
         "betaln",
         (_parameter, _parameter),
@@ -133,12 +137,16 @@ _CASES = [
     Special("erfcx", (lambda u: 12 * u - 3,), may_flush=True),
     Special("gammainc", (_parameter, _parameter), *_MASS, smallest=1e-30),
     Special("gammaincc", (_parameter, _parameter), *_MASS, smallest=1e-30),
+    Special("gammainccinv", (_parameter, _uniform), *_QUANTILE, smallest=1e-30),
+    Special("gammaincinv", (_parameter, _uniform), *_QUANTILE, smallest=1e-30),
     Special("gammaln", (_parameter,), *_GAMMA),
     # Far below 0, float64 cannot tell its value from a tie between two bfloat16.
     Special("log_ndtr", value=replace(_VALUE, halves=0.501)),
     Special("ndtri", (_uniform,), Bound(2, 3, 4, 0.5), Bound(6, 6, 8, 0.51), (0, 1)),
     Special("ndtri_exp", (torch.log,), _VALUE, Bound(6, 6, 8, 0.51), (-math.inf, 0)),
     polygamma(2),
+    Special("stdtr", (_parameter, lambda u: 12 * u - 8), *_MASS, smallest=1e-30),
+    Special("stdtrit", (_parameter, _uniform), *_QUANTILE, smallest=1e-30),
     Special(
         "xlog1py",
         (_parameter, lambda u: 4 * u - 0.9),

@@ -24,18 +24,24 @@ LANES_SHARED N beta_series(const V& p, const N& rate, const V& x, Mask done, flo
   return total;
 }
 
-// 1 - CDF. The result is unspecified in lanes that are `done`.
-template <typename V, typename Mask>
-LANES_SHARED V small_beta_complement(const V& p, const V& q, const V& x, const Mask& done,
-                                     int32_t digits) {
+// t, given log(x).
+template <typename V>
+LANES_SHARED V log_small_beta_term(const V& p, const V& q, const Wide<V>& log_x) {
   // (gammaln(z + p) - gammaln(z)) / p by Stirling's formula, without its term log(z + p).
   const V z = q + 1, v = 1 / z, w = 1 / (z + p), ratio = max(p * v, kNegligible<V>);
   const Chord<V> error = chord<Stirling>(v, w);
   const V rest = fma(fma(v, -0.5f, 1), shared_log1p(ratio) / ratio, -1) -
                  v * w * fma(w, error.slope, error.start);
-  const V t = fma(p, (shared_log(x) + shared_log(z + p)).sum() + rest,
-                  -Gammaln::of_one_plus(p) - shared_log1p(p / q));
-  return complement(t, p * beta_series(p, q * x, x, done, tolerance_for(digits)));
+  return fma(p, (log_x + shared_log(z + p)).sum() + rest,
+             -Gammaln::of_one_plus(p) - shared_log1p(p / q));
+}
+
+// 1 - CDF. The result is unspecified in lanes that are `done`.
+template <typename V, typename Mask>
+LANES_SHARED V small_beta_complement(const V& p, const V& q, const V& x, const Mask& done,
+                                     int32_t digits) {
+  return complement(log_small_beta_term(p, q, shared_log(x)),
+                    p * beta_series(p, q * x, x, done, tolerance_for(digits)));
 }
 
 // The scaled_cdf_derivative with respect to q. The result is unspecified in lanes that are `done`.

@@ -1,4 +1,4 @@
-// betainc(a, b, x): the regularized incomplete beta function, or CDF of Beta(a, b). The methods are
+// betainc(a, b, x) and betaincc(a, b, x): the mass of Beta(a, b) below and above x. The methods are
 // in beta_fraction.h and beta_series.h, and the error bounds in docs/operators.md.
 #pragma once
 
@@ -46,21 +46,21 @@ LANES_SHARED BetaPoint<V> beta_point(const V& a, const V& b, const V& x) {
           {1 / (own + 1), other * end, select(is_upper, surplus, -surplus), end}};
 }
 
-// The CDF. Lanes that are `done` cost no iterations, and their result is unspecified.
-template <typename V, typename Mask>
-LANES_SHARED V beta_mass(const BetaPoint<V>& at, const Mask& done, int32_t digits) {
+// Lanes that are `done` cost no iterations, and their result is unspecified.
+template <typename V>
+LANES_SHARED Tail<V> beta_tail(const BetaPoint<V>& at, const MaskOf<V>& done, int32_t digits) {
   const V divisor = beta_fraction(at.fraction, done || at.underflows(), tolerance_for(digits));
   const V log_share = select(at.own > kScale, 0, shared_log(at.own * at.fraction.step).sum());
-  return mass(at, times_exp(1 / divisor, at.log_prefactor - log_share), false);
+  return {1 / divisor, at.log_prefactor - log_share};
 }
 
-// The CDF for large parameters, by Temme's uniform expansion (DLMF 8.18.9).
+// The mass on one side for large parameters, by Temme's uniform expansion (DLMF 8.18.9).
 //
 // The signed root r of 2 deviance has a normal density times 1 + c(1) r + c(2) r^2 + ..., where
 // c(n) is of order min(a, b)^(-n / 2). As in temme.h, integrating by parts gives a series whose
 // coefficients are b(n) = c(n + 1) + (n + 2) b(n + 2).
 template <typename V>
-LANES_SHARED V normal_mass(const Point<V>& at, const V& a, const V& b) {
+LANES_SHARED V normal_mass(const Point<V>& at, const V& a, const V& b, const MaskOf<V>& above) {
   const V ratio = at.smaller / select(b < a, a, b), spread = sqrt(at.smaller / (1 + ratio));
   // Each c(n) is a polynomial in g = (b - a) / sqrt(a b (a + b)) and h = 1 / (a + b).
   const V g = select(b < a, ratio - 1, 1 - ratio) / (spread * (1 + ratio)), h = 1 / (a + b);
@@ -70,13 +70,42 @@ LANES_SHARED V normal_mass(const Point<V>& at, const V& a, const V& b) {
   const V b2 = fma(b4, 4, v / -135), b1 = fma(b3, 3, u / 12), b0 = fma(b2, 2, g / -3);
   const V r = at.root();
   const V series = fma(fma(fma(fma(fma(fma(b6, r, b5), r, b4), r, b3), r, b2), r, b1), r, b0);
-  return Ndtr::value(r) - times_exp(series / spread, at.log_prefactor);
+  const V excess = times_exp(series / spread, at.log_prefactor);
+  return Ndtr::value(select(above, -r, r)) + select(above, excess, -excess);
+}
+
+// Whether the mass that is wanted is the complement of a tail that may be nearly 1.
+template <typename V>
+LANES MaskOf<V> needs_series(const BetaPoint<V>& at, const MaskOf<V>& above) {
+  return differ(above, at.is_upper) && (at.own < kSmallParameter);
+}
+
+// The mass below x, or above it where `above` is set. Lanes that are `central` or need the series
+// need no tail.
+template <typename V>
+LANES_SHARED V beta_mass(const BetaPoint<V>& at, const Tail<V>& tail, const MaskOf<V>& central,
+                         const MaskOf<V>& above, int32_t digits) {
+  const auto is_small = needs_series(at, above);
+  V y = ALL_LANES(central || is_small) ? at.own : mass(at, tail, above);
+  if (!ALL_LANES(!central)) {
+    const V a = select(at.is_upper, at.other, at.own), b = select(at.is_upper, at.own, at.other);
+    y = select(central, normal_mass(at, a, b, above), y);
+  }
+  if (ALL_LANES(!is_small)) return y;
+  return select(is_small, small_beta_complement(at.own, at.other, at.fraction.x, !is_small, digits),
+                y);
 }
 
 template <typename V>
-LANES_SHARED V scaled_beta_cdf_derivative(const BetaPoint<V>& at, bool by_a, const V& x,
+LANES V beta_mass(const BetaPoint<V>& at, const MaskOf<V>& above, int32_t digits) {
+  const Tail<V> tail = beta_tail(at, at.is_asymptotic() || needs_series(at, above), digits);
+  return beta_mass(at, tail, at.is_asymptotic(), above, digits);
+}
+
+template <typename V>
+LANES_SHARED V scaled_beta_cdf_derivative(const BetaPoint<V>& at, const MaskOf<V>& by_a, const V& x,
                                           int32_t digits) {
-  const auto is_own = by_a ? !at.is_upper : at.is_upper;
+  const auto is_own = differ(by_a, at.is_upper);
   const auto is_small = !is_own && (at.own < kSmallParameter);
   const V size = select(is_own, at.own, at.other), total = at.own + at.other;
   // size = unit * lesser. Differentiate by size / unit, with unit fixed, to avoid underflow.
@@ -90,7 +119,8 @@ LANES_SHARED V scaled_beta_cdf_derivative(const BetaPoint<V>& at, bool by_a, con
   const Dual<V> divisor = beta_fraction(moving, is_small || at.is_asymptotic() || at.underflows(),
                                         tolerance_for(digits));
   // The derivative of the log of the tail, prefactor (p + 1) / (p divisor), without its poles at 0.
-  const V rise = (by_a ? shared_log(x).sum() : shared_log1p(-x)) +
+  const V rise = select(by_a, ALL_LANES(!by_a) ? x : shared_log(x).sum(),
+                        ALL_LANES(by_a) ? x : shared_log1p(-x)) +
                  digamma_difference(size + 1, select(is_own, at.other, at.own));
   const V smooth = fma(unit, rise + select(is_own, f.step, 0), -divisor.slope / divisor.value);
   const V by_own = (smooth - unit / total) * (lesser + 1 / unit);
@@ -100,20 +130,23 @@ LANES_SHARED V scaled_beta_cdf_derivative(const BetaPoint<V>& at, bool by_a, con
     of_tail = select(
         is_small, scaled_small_beta_derivative(at.own, at.other, f.x, !is_small, digits), of_tail);
   }
-  return scaled_cdf_derivative(at, of_tail, size, by_a ? 1 : -1);
+  return scaled_cdf_derivative(at, of_tail, size, select(by_a, V(1), -1));
 }
 
-struct Betainc : Function {
+template <typename F, bool Above>
+struct IncompleteBeta : Function {
   static constexpr bool kUseSimt = true;
   static constexpr bool kInDouble = true;
   static constexpr bool kConverges = true;
+  static constexpr float kSign = Above ? -1 : 1;
 
   template <typename V>
   static LANES auto is_inside(const V& a, const V& b, const V& x) {
     return is_finite_above_zero(a) && is_finite_above_zero(b) && (x > 0) && (x < 1);
   }
 
-  // Elsewhere the result is 0, 1 or NaN: a parameter of 0 or infinity puts all mass at one end.
+  // Elsewhere the mass below x is 0, 1 or NaN: a parameter of 0 or infinity puts all mass at one
+  // end.
   template <typename V>
   static LANES V outside(const V& a, const V& b, const V& x) {
     const auto is_usual = is_finite_above_zero(a) && is_finite_above_zero(b);
@@ -127,15 +160,9 @@ struct Betainc : Function {
     const auto inside = is_inside(a, b, x);
     const BetaPoint<V> at =
         beta_point(select(inside, a, 1), select(inside, b, 1), select(inside, x, 0.5f));
-    const auto is_asymptotic = at.is_asymptotic(),
-               is_small = at.is_upper && (at.own < kSmallParameter);
-    V y =
-        ALL_LANES(is_asymptotic || is_small) ? a : beta_mass(at, is_asymptotic || is_small, digits);
-    if (!ALL_LANES(!is_asymptotic)) y = select(is_asymptotic, normal_mass(at, a, b), y);
-    if (!ALL_LANES(!is_small)) {
-      y = select(is_small, small_beta_complement(b, a, at.fraction.x, !is_small, digits), y);
-    }
-    return select(inside, y, outside(a, b, x));
+    const V below = outside(a, b, x);
+    return select(inside, beta_mass(at, in_every_lane<V>(Above), digits),
+                  Above ? 1 - below : below);
   }
 
   template <int I, typename V>
@@ -146,14 +173,14 @@ struct Betainc : Function {
     const V x = select(inside, given_x, 0.5f), flat = outside(given_a, given_b, given_x) * 0;
     const BetaPoint<V> at = beta_point(a, b, x);
     if constexpr (I < 2) {
-      const V scaled = scaled_beta_cdf_derivative(at, I == 0, x, digits),
+      const V scaled = scaled_beta_cdf_derivative(at, in_every_lane<V>(I == 0), x, digits),
               log_size = shared_log(I == 0 ? a : b).sum();
-      return select(inside, grad * cdf_derivative(at, scaled, log_size), flat);
+      return select(inside, grad * kSign * cdf_derivative(at, scaled, log_size), flat);
     } else {
       const V density = times_exp(V(1), at.log_prefactor - shared_log(x).sum() - shared_log1p(-x));
       const V at_end = select(given_x == 0, density_at_end(given_a, given_b),
                               select(given_x == 1, density_at_end(given_b, given_a), 0));
-      return grad * select(inside, density, flat + at_end);
+      return grad * kSign * select(inside, density, flat + at_end);
     }
   }
 
@@ -170,10 +197,13 @@ struct Betainc : Function {
     const V near_1 = select(lowers_b, of_a, 0) * y / select(lowers_b, b - 1, 1) - 1;
     const V bend =
         select(lowers_a || lowers_b, (a + b - 1) * select(lowers_a, near_0, near_1), of_a - of_b);
-    return {gradient_of(Traits<Betainc>(), By<2>(), u, select(lowers_a, a - 1, a),
+    return {gradient_of(Traits<F>(), By<2>(), u, select(lowers_a, a - 1, a),
                         select(lowers_b, b - 1, b), x),
             v, bend};
   }
 };
+
+struct Betainc : IncompleteBeta<Betainc, false> {};
+struct Betaincc : IncompleteBeta<Betaincc, true> {};
 
 }  // namespace torch_ascend_ops::special

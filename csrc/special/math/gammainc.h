@@ -27,14 +27,13 @@ LANES_SHARED GammaPoint<V> gamma_point(const V& a, const V& x) {
   return {{surplus > 1, surplus, a, away, log_prefactor}, a, x, log_a.sum(), log_x.sum()};
 }
 
-// The mass below x, or above it if `above`. Lanes that are `done` cost no iterations, and their
-// result is unspecified.
-template <typename V, typename Mask>
-LANES_SHARED V gamma_mass(const GammaPoint<V>& at, bool above, const Mask& done, int32_t digits) {
+// Lanes that are `done` cost no iterations, and their result is unspecified.
+template <typename V>
+LANES_SHARED Tail<V> gamma_tail(const GammaPoint<V>& at, const MaskOf<V>& done, int32_t digits) {
   const V divisor = gamma_fraction(at.rate(), at.start(), at.high(), done || at.underflows(),
                                    tolerance_for(digits));
-  const V share = select(at.is_upper, 1, at.x + divisor) / divisor;
-  return mass(at, times_exp(share, at.log_prefactor - select(at.is_upper, 0, at.log_a)), above);
+  return {select(at.is_upper, 1, at.x + divisor) / divisor,
+          at.log_prefactor - select(at.is_upper, 0, at.log_a)};
 }
 
 template <typename V>
@@ -46,7 +45,7 @@ LANES_SHARED V scaled_gamma_cdf_derivative(const GammaPoint<V>& at, int32_t digi
   const V rise = at.log_x - shared_digamma(select(at.is_upper, at.a, at.a + 1));
   const V change = (rise - divisor.slope / divisor.value) / divisor.value;
   return scaled_cdf_derivative(at, select(at.is_upper, at.a * change, fma(at.x, change, rise)),
-                               at.a, 1);
+                               at.a, V(1));
 }
 
 // gammaincc for a < kSmallParameter and x < a + 1, where 1 - gammainc would cancel. By the power
@@ -58,6 +57,17 @@ LANES_SHARED V small_gammaincc(const V& a, const V& x, const V& log_x) {
   V sum = 0;
   for (int n = kIsDouble<V> ? 20 : 11; n > 0; --n) sum = (sum + 1 / (a + n)) * step / n;
   return complement(t, a * sum);
+}
+
+// The mass below x, or above it where `above` is set. `central` lanes need no tail.
+template <typename V>
+LANES_SHARED V gamma_mass(const GammaPoint<V>& at, const Tail<V>& tail, const MaskOf<V>& central,
+                          const MaskOf<V>& above) {
+  V y = ALL_LANES(central) ? at.a : mass(at, tail, above);
+  if (!ALL_LANES(!central)) y = select(central, central_mass(at, at.a, above), y);
+  const auto is_small = above && !at.is_upper && (at.a < kSmallParameter);
+  if (!ALL_LANES(!is_small)) y = select(is_small, small_gammaincc(at.a, at.x, at.log_x), y);
+  return y;
 }
 
 template <typename F, bool Above>
@@ -85,10 +95,7 @@ struct IncompleteGamma : Function {
     const V a = select(inside, given_a, 1), x = select(inside, given_x, 1);
     const GammaPoint<V> at = gamma_point(a, x);
     const auto central = is_central(at, a);
-    V y = ALL_LANES(central) ? a : gamma_mass(at, Above, central, digits);
-    if (!ALL_LANES(!central)) y = select(central, central_mass(at, a, Above), y);
-    const auto is_small = (a < kSmallParameter) && !at.is_upper;
-    if (Above && !ALL_LANES(!is_small)) y = select(is_small, small_gammaincc(a, x, at.log_x), y);
+    const V y = gamma_mass(at, gamma_tail(at, central, digits), central, in_every_lane<V>(Above));
     const V below = outside(given_a, given_x);
     return select(inside, y, Above ? 1 - below : below);
   }

@@ -42,10 +42,23 @@ LANES Dual<V> zero_where(const Mask& mask, const Dual<V>& x) {
   return {select(mask, 0, x.value), select(mask, 0, x.slope)};
 }
 
+template <typename V>
+using MaskOf = decltype(V(0) < 0);
+
+template <typename V>
+LANES MaskOf<V> in_every_lane(bool is_set) {
+  return V(is_set ? 1 : 0) > 0;
+}
+
+template <typename Mask>
+LANES Mask differ(const Mask& a, const Mask& b) {
+  return (a || b) && !(a && b);
+}
+
 // A point x of a distribution, whose parameters are finite and above 0.
 template <typename V>
 struct Point {
-  using Mask = decltype(V(0) < 0);
+  using Mask = MaskOf<V>;
 
   Mask is_upper;  // Whether the fraction is that of the upper tail.
   V surplus;      // The distance above the mean: x - a for gamma, and (a + b) x - a for beta.
@@ -58,11 +71,17 @@ struct Point {
   LANES V root() const { return with_sign_of(sqrt(2 * deviance), surplus); }
 };
 
-// The mass below x, or above it if `above`, given the mass of the tail.
+// The mass of the tail that contains x is factor exp(exponent), which may underflow.
 template <typename V>
-LANES V mass(const Point<V>& at, const V& rough_tail, bool above) {
-  const V tail = min(rough_tail, 1);
-  return above ? select(at.is_upper, tail, 1 - tail) : select(at.is_upper, 1 - tail, tail);
+struct Tail {
+  V factor, exponent;
+};
+
+// The mass below x, or above it where `above` is set.
+template <typename V>
+LANES V mass(const Point<V>& at, const Tail<V>& tail, const MaskOf<V>& above) {
+  const V own = min(times_exp(tail.factor, tail.exponent), 1);
+  return select(differ(above, at.is_upper), 1 - own, own);
 }
 
 // 1 - exp(t) (1 + rest), which does not cancel where t and rest are both small.
@@ -80,7 +99,7 @@ LANES V complement(const V& t, const V& rest) {
 // first parameter and -1 for the second.
 template <typename V>
 LANES_SHARED V scaled_cdf_derivative(const Point<V>& at, const V& of_tail, const V& size,
-                                     float sign) {
+                                     const V& sign) {
   const V result = select(at.is_upper, -of_tail, of_tail);
   if (ALL_LANES(!at.is_asymptotic())) return result;
   const V t = max(at.surplus * sign / size, 0x1p-20f - 1);

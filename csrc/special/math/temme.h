@@ -32,12 +32,12 @@ LANES auto is_central(const Point<V>& at, const V& a) {
 }
 
 template <typename V>
-LANES_SHARED V central_mass(const Point<V>& at, const V& a, bool above) {
+LANES_SHARED V central_mass(const Point<V>& at, const V& a, const MaskOf<V>& above) {
   const V root = at.root(), inverse = far_inverse(a), zero = 0;
   const V series =
       temme_series<Temme<Scalar<V>>::kTerms - 1>(root / sqrt(a), inverse, zero, zero, zero);
   const V excess = times_exp(series, at.log_prefactor) / a;
-  return Ndtr::value(above ? -root : root) + (above ? excess : -excess);
+  return Ndtr::value(select(above, -root, root)) + select(above, excess, -excess);
 }
 
 }  // namespace torch_ascend_ops::special

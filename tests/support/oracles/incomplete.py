@@ -103,6 +103,11 @@ def betainc(a, b, x):
     return [1 - above, -by_a, -by_b, beta_density(a, b, x)]
 
 
+def betaincc(a, b, x):
+    value, *slopes = betainc(a, b, x)
+    return [1 - value, *(-slope for slope in slopes)]
+
+
 def gamma_points(count):
     rng = np.random.default_rng(0)
     a = spread(rng, count, 0.1, 1e4)
@@ -188,3 +193,7 @@ class Gammainc(Oracle):
 class Gammaincc(Gammainc, Oracle):
     stock = "igammac"
     precise = staticmethod(gammaincc)
+
+
+class Betaincc(Betainc, Oracle):
+    precise = staticmethod(betaincc)

@@ -23,7 +23,8 @@ aclnnStatus aclnnHammingDistanceCustom(void* workspace, uint64_t workspaceSize,
  *
  * A database may be searched in pieces. firstIndex is the number of rows that earlier calls have
  * searched; if it is not 0, distances and indices must hold their result, which this call updates.
- * For k of 128 or more, the workspace may be 5 bytes for each pair of query and row, or up to 25 for codes of more than 1,024 bits, and a piece must have fewer than 2^31 rows. */
+ * For k of 128 or more, the workspace may be 5 bytes for each pair of query and row, or up to 25
+ * for codes of more than 1,024 bits, and a piece must have fewer than 2^31 rows. */
 aclnnStatus aclnnHammingTopkCustomGetWorkspaceSize(const aclTensor* queries,
                                                    const aclTensor* database, const aclTensor* mask,
                                                    int32_t maxDistance, int64_t firstIndex,
