@@ -5,6 +5,7 @@ from ._accelerate import accelerate_torch
 from ._add_n import add_n
 from ._apply_bitmask import apply_bitmask
 from ._bincount import bincount
+from ._distributions import cdf, icdf
 from ._hamming import hamming_distance, hamming_topk
 from ._loader import library_path
 from ._pack_bits import pack_bits, unpack_bits
@@ -17,8 +18,10 @@ __all__ = [
     "add_n",
     "apply_bitmask",
     "bincount",
+    "cdf",
     "hamming_distance",
     "hamming_topk",
+    "icdf",
     "library_path",
     "pack_bits",
     "population_count",
