@@ -42,6 +42,7 @@ constexpr Served kSamplers[] = {
     {"_standard_gamma_grad", "_torch_ascend_samplers::gamma_gradient", "sample_gamma",
      Integers::kRefused},
     {"binomial", "_torch_ascend_samplers::binomial", "sample_binomial", Integers::kRefused},
+    {"cauchy_", "_torch_ascend_samplers::cauchy", "sample_cauchy", Integers::kRefused},
     {"poisson", "_torch_ascend_samplers::poisson", "sample_poisson", Integers::kRefused},
 };
 

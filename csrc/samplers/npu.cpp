@@ -95,6 +95,16 @@ at::Tensor binomial(const at::Tensor& count, const at::Tensor& prob, Generator g
   return draw("binomial", ACLNN(SampleBinomial), {count, prob}, generator);
 }
 
+const at::Tensor& cauchy(const at::Tensor&, double median, double sigma, Generator generator,
+                         const at::Tensor& out) {
+  TORCH_CHECK(sigma > 0, "cauchy_ expects sigma > 0.0, but found sigma=", sigma);
+  const at::Tensor like = at::empty(out.sizes(), out.options().dtype(at::kFloat));
+  const at::Tensor samples = draw("cauchy_", ACLNN(SampleCauchy), like, generator);
+  if (sigma != 1) samples.mul_(sigma);
+  if (median != 0) samples.add_(median);
+  return out.copy_(samples);
+}
+
 template <size_t... I>
 at::Tensor differentiate(const char* op, const auto& aclnn, at::TensorList given) {
   const c10::DeviceGuard guard(given[0].device());
@@ -126,6 +136,10 @@ TORCH_LIBRARY(_torch_ascend_samplers, m) {
   m.def("dirichlet", dirichlet);
   m.def("poisson", poisson);
   m.def("binomial", binomial);
+  m.def(
+      "cauchy(Tensor self, float median, float sigma, Generator? generator, Tensor(a!) out) -> "
+      "Tensor(a!)",
+      cauchy);
   m.def("gamma_gradient", gamma_gradient);
   m.def("dirichlet_gradient", dirichlet_gradient);
 }

@@ -28,6 +28,7 @@ struct Draws {
 extern "C" {
 
 DECLARE_SAMPLER(SampleBinomial)
+DECLARE_SAMPLER(SampleCauchy)  // Standard samples, whatever the parameters.
 DECLARE_SAMPLER(SampleDirichlet)
 DECLARE_SAMPLER(SampleGamma)
 DECLARE_SAMPLER(SamplePoisson)

@@ -3,62 +3,33 @@
 import contextlib
 import fnmatch
 import re
-from functools import partial
 
 import pytest
 import torch
 from support import ROOT, values_and_gradients
+from support.families import FAMILIES, step
 from support.oracles import ORACLES
 from torch import distributions as d
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import torch_ascend_ops as ops
 
-# Each takes two tensors of positive parameters.
-FAMILIES = {
-    "Beta": d.Beta,
-    "Binomial": lambda a, b: d.Binomial(torch.full_like(a, 30), logits=a - b),
-    "Chi2": lambda a, b: d.Chi2(a + b),
-    "Dirichlet": lambda a, b: d.Dirichlet(a * b),
-    "FisherSnedecor": d.FisherSnedecor,
-    "Gamma": d.Gamma,
-    "InverseGamma": d.InverseGamma,
-    "Kumaraswamy": d.Kumaraswamy,
-    "NegativeBinomial": lambda a, b: d.NegativeBinomial(a, logits=b),
-    "Normal": d.Normal,
-    "Poisson": lambda a, b: d.Poisson(a * b),
-    "StudentT": lambda a, b: d.StudentT(a, b, b),
-    "Weibull": d.Weibull,
-}
-# Torch's own code for these reads a value, or copies a number to the device.
-WAITS_IN_PYTHON = {"Binomial", "Chi2", "InverseGamma", "Kumaraswamy", "StudentT", "Weibull"}
-every_family = pytest.mark.parametrize("name", FAMILIES)
+PAGE = (ROOT / "docs/distributions.md").read_text()
+
+
+def cells(row):
+    """The second cell of each table row on the page that starts so."""
+    return re.findall(f"^\\| {row} \\|(.*?)\\|", PAGE, re.MULTILINE)
+
+
+def families_in(row):
+    return set(cells(row)[-1].strip().split(", "))
 
 
 @pytest.fixture(autouse=True)
 def _no_validation(monkeypatch):
     """torch's checks of the arguments wait for the device, to raise their errors."""
     monkeypatch.setattr(d.Distribution, "_validate_args", False)
-
-
-def offered(*calls):
-    results = []
-    for call in calls:
-        with contextlib.suppress(NotImplementedError):
-            results.append(call())
-    return results
-
-
-def step(name, a, b, value=None):
-    """A sample, all that the family offers, and the gradients of their sum."""
-    leaves = a.detach().requires_grad_(), b.detach().requires_grad_()
-    p, q = FAMILIES[name](*leaves), FAMILIES[name](*leaves[::-1])
-    if value is None:
-        value = p.rsample() if p.has_rsample else p.sample()
-    calls = partial(p.log_prob, value), partial(p.cdf, value), partial(d.kl_divergence, p, q)
-    results = offered(p.entropy, *calls)
-    total = sum(result.sum() for result in results)
-    return value.detach(), *results, *torch.autograd.grad(total, leaves)
 
 
 def parameters():
@@ -79,26 +50,60 @@ class WaitingOperators(TorchDispatchMode):
 
 
 @pytest.mark.sim
-@every_family
-def test_a_step_waits_without_accelerate_torch(measure, name):
-    family = FAMILIES[name](*parameters())
-    _, spent = measure(lambda: (family.log_prob(family.sample()), offered(family.entropy)))
-    assert (spent["host_waits"] > 0) == (name not in ("Normal", "Weibull"))
+@pytest.mark.filterwarnings("ignore:Singular sample", "ignore:Cannot create tensor with internal")
+def test_the_docs_say_which_distributions_leave_or_wait(sim):
+    def survey():
+        leaving, waiting = set(), set()
+        for name in FAMILIES:
+            inputs = parameters()
+            before = sim.counters()["host_waits"]
+            # Torch's igamma has no gradient by its first argument.
+            with WaitingOperators(sim) as operators, contextlib.suppress(NotImplementedError):
+                step(name, *inputs)
+            if operators.names - {"_local_scalar_dense", "index"}:  # Those only read a value.
+                leaving.add(name)
+            elif sim.counters()["host_waits"] > before:
+                waiting.add(name)
+        return leaving, waiting
+
+    before, _ = survey()
+    ops.accelerate_torch()
+    try:
+        after, waiting = survey()
+    finally:
+        ops.accelerate_torch(False)
+    assert families_in("Always stay") == FAMILIES.keys() - before
+    assert families_in("Stay after the call") == before - after
+    assert families_in("Still leave") == after
+    assert {
+        name
+        for name in FAMILIES
+        if re.search(f"\\b{name}\\b", "".join(cells("To (?:copy|read) .*?")))
+    } == waiting
 
 
 @pytest.mark.sim
-@every_family
-def test_with_it_no_operator_goes_to_the_cpu(accelerated, sim, measure, name):
-    inputs = parameters()
-    with WaitingOperators(sim) as waiting:
-        _, spent = measure(step, name, *inputs)
-    assert waiting.names <= {"_local_scalar_dense", "index"}
-    assert spent["host_waits"] == 0 or name in WAITS_IN_PYTHON
+@pytest.mark.parametrize(
+    ("concentration", "ends"), [(1e-4, False), (0.1, True), (1e3, True), (1e8, False)]
+)
+def test_von_mises_may_never_find_a_sample(concentration, ends):
+    class Impatient(TorchDispatchMode):
+        rounds = 0
+
+        def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+            self.rounds += op.overloadpacket is torch.ops.aten.rand
+            if self.rounds > 60:
+                raise TimeoutError
+            return op(*args, **kwargs or {})
+
+    family = d.VonMises(torch.zeros(9).npu(), torch.full((9,), concentration).npu())
+    with Impatient(), contextlib.nullcontext() if ends else pytest.raises(TimeoutError):
+        assert family.sample().isfinite().all()
 
 
 @pytest.mark.npu
-@every_family
-@pytest.mark.no_launch("it needs nothing of ours", name=["Normal", "Weibull"])
+@pytest.mark.parametrize("name", sorted(families_in("Stay after the call") | {"VonMises"}))
+@pytest.mark.no_launch("it needs nothing of ours", name=["VonMises"])
 def test_a_step_agrees_with_the_cpu(accelerated, name, monkeypatch):
     a, b = parameters()
     value = FAMILIES[name](a, b).sample()
@@ -111,7 +116,7 @@ def test_a_step_agrees_with_the_cpu(accelerated, name, monkeypatch):
 
 
 @pytest.mark.npu
-@pytest.mark.parametrize("name", ["Beta", "Gamma", "NegativeBinomial"])
+@pytest.mark.parametrize("name", ["Beta", "Cauchy", "Gamma", "NegativeBinomial"])
 def test_a_step_can_be_captured(accelerated, name):
     inputs, graph = parameters(), torch.npu.NPUGraph()
     with torch.npu.graph(graph):
@@ -171,11 +176,9 @@ def test_the_docs_say_which_special_functions_leave(measure):
         return {name for name in names if measure(call_special, name, x)[1]["host_waits"]}
 
     def listed(row):
-        cell = re.search(f"^\\| {row} \\|(.*?)\\|", page, re.MULTILINE)[1]
-        patterns = re.findall("`(.*?)`", cell)
+        patterns = re.findall("`(.*?)`", cells(row)[0])
         return {name for pattern in patterns for name in fnmatch.filter(names, pattern)}
 
-    page = (ROOT / "docs/distributions.md").read_text()
     names, x = torch.special.__all__, torch.ones(3).npu()
     served = {name for name, oracle in ORACLES.items() if oracle.stock}
     before = leaving()

@@ -24,6 +24,9 @@ inf, nan = math.inf, math.nan
 # Each takes concentrations, rates or counts.
 SAMPLERS = {
     "gamma": torch._standard_gamma,
+    "Cauchy": lambda a, **options: torch.empty(a.shape, dtype=a.dtype, device=a.device).cauchy_(
+        **options
+    ),
     "Dirichlet": torch._sample_dirichlet,
     "Poisson": torch.poisson,
     "binomial": lambda n, **options: torch.binomial(n, torch.full_like(n, 0.3), **options),
@@ -83,6 +86,24 @@ def test_dirichlet_fits(count, row):
     assert (samples.sum(1) - 1).abs().max() < 1e-6
     for i in 0, -1:
         assert_fits(samples[:, i], stats.beta(row[i], sum(row) - row[i]))
+
+
+@pytest.mark.parametrize(("median", "sigma"), [(0, 1), (-3, 0.25)])
+def test_cauchy_fits(count, median, sigma):
+    samples = torch.empty(count, 2, device="npu")[:, 0]
+    assert samples.cauchy_(median, sigma) is samples
+    assert_fits(samples, stats.cauchy(median, sigma))
+
+
+def test_cauchy_refuses_what_torch_does():
+    x = torch.zeros(3, device="npu")
+    for call, message in [
+        (lambda: x.cauchy_(0, 0), "expects sigma > 0"),
+        (lambda: x.expand(2, 3).cauchy_(), "single memory location"),
+    ]:
+        with pytest.raises(RuntimeError, match=message):
+            call()
+    assert not x.any()
 
 
 @pytest.mark.parametrize("rate", [2e-3, 0.5, 9.99, 10, 13.7, 300, 1e5, 1e7, 1e10])

@@ -17,6 +17,8 @@ _SAMPLERS: dict[str, Callable[[Tensor], Tensor]] = {
     ).rsample(),
     "sample_poisson": torch.poisson,
     "sample_binomial": lambda a: torch.binomial(4 * a, torch.full_like(a, 0.25)),
+    # This makes them uniform, so that they have moments.
+    "sample_cauchy": lambda a: torch.empty_like(a).cauchy_().atan() + 2.5,
 }
 
 

@@ -59,6 +59,14 @@ struct DrawBinomial {
   }
 };
 
+// The cotangent of a uniform angle. Small angles keep all their bits, and so the tails do.
+struct DrawCauchy {
+  static LANES void run(Element& at) {
+    const Lane turn = at.random.centred();
+    at.write(special::sine_over_pi(0.5f - abs(turn)) / special::sine_over_pi(turn));
+  }
+};
+
 struct DrawShare {
   static LANES void run(Element& at) {
     const GammaSample sample = draw_gamma(at.read(at.first), at.random);
