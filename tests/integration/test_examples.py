@@ -12,6 +12,7 @@ EXAMPLES = ROOT / "examples"
 METRICS = {
     "mixture_of_experts": "Test accuracy",
     "gaussian_copula": "the copula",
+    "student_copula": "by energy score",
     "binary_codes": "learned codes",
     "dirichlet_topics": "of the topics",
 }
@@ -53,6 +54,12 @@ def test_mixture_of_experts_on_two_ranks():
 def test_gaussian_copula(tmp_path):
     output = train("gaussian_copula", tmp_path, "--device=cpu")
     assert numbers(output, "the copula")[0] > numbers(output, "plain Gaussian")[0] + 1
+
+
+def test_student_copula(tmp_path):
+    output = train("student_copula", tmp_path, "--device=cpu")
+    assert numbers(output, "by likelihood")[0] > numbers(output, "plain Gaussian")[0] + 1
+    assert numbers(output, "by energy score")[0] > numbers(output, "at the start")[0] + 3
 
 
 def test_binary_codes(tmp_path):
