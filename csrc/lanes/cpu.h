@@ -176,3 +176,8 @@ struct Lanes<T>::Parts {
 };
 
 }  // namespace torch_ascend_ops::special::CPU_CAPABILITY
+
+namespace torch_ascend_ops::special {
+template <typename T>
+constexpr bool kHasLogInstruction<CPU_CAPABILITY::Lanes<T>> = false;
+}  // namespace torch_ascend_ops::special

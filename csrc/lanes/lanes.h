@@ -74,6 +74,10 @@ constexpr Scalar<V> kLn2Middle = kIsDouble<V> ? 0x1.a39efp-33 : 0x1.0cp-15;
 template <typename V>
 constexpr Scalar<V> kLn2Low = kIsDouble<V> ? 0x1.abc9e3b39803fp-56 : -0x1.05c61p-29;
 
+// Where log(x) is a polynomial instead, a formula may do better to share one of its own.
+template <typename V>
+constexpr bool kHasLogInstruction = true;
+
 // The number mantissa * 2^exponent, with the mantissa within a factor sqrt(2) of 1.
 template <typename V>
 struct Split {

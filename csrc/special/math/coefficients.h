@@ -438,25 +438,21 @@ template <> struct GammalnFar<double> {
       -1.9583450176458450e-01, -2.2807004918561602e-01};
 };
 
-template <typename T> struct Log1p;
-template <> struct Log1p<float> {
-  static constexpr float kOrigin = 0.25;
-  static constexpr int kTerms = 9;
+template <typename T> struct TwiceAtanh;
+template <> struct TwiceAtanh<float> {
+  static constexpr float kOrigin = 0;
+  static constexpr int kTerms = 4;
   static constexpr float kValues[] = {
-      6.02913201e-01f, 5.10028005e-01f, 4.95368987e-01f, 5.18468976e-01f, 5.70136130e-01f,
-      6.38816237e-01f, 6.84137166e-01f, 1.01609409e+00f, 1.76231408e+00f};
+      8.33330154e-02f, 1.25067821e-02f, 2.18745437e-03f, 5.47308475e-04f};
 };
-template <> struct Log1p<double> {
-  static constexpr double kOrigin = 0.25;
-  static constexpr int kTerms = 20;
+template <> struct TwiceAtanh<double> {
+  static constexpr double kOrigin = 0;
+  static constexpr int kTerms = 10;
   static constexpr double kValues[] = {
-      6.0291315922849487e-01, 5.1002805950537189e-01, 4.9538719852327551e-01,
-      5.1842876837267649e-01, 5.6834998532019287e-01, 6.4311348507345423e-01,
-      7.4457419328465357e-01, 8.7711294879063795e-01, 1.0473528999162358e+00,
-      1.2643264764832458e+00, 1.5400163537735987e+00, 1.8904569864268834e+00,
-      2.3327476947503922e+00, 2.8795004857713420e+00, 3.6490809083682221e+00,
-      4.8537106083211636e+00, 5.1247272261878676e+00, 3.9281027889725100e+00,
-      1.4013851039406319e+01, 2.7307790732389680e+01};
+      8.3333333333332871e-02, 1.2500000000049560e-02, 2.2321428552946579e-03,
+      4.3402781194243893e-04, 8.8778046600560009e-05, 1.8782419848017810e-05,
+      4.0591447587156875e-06, 9.2359683170481334e-07, 1.5910536003813184e-07,
+      8.1135312343336797e-08};
 };
 
 template <typename T> struct Atanh;

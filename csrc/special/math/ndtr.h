@@ -21,20 +21,42 @@ divisor = lambda u: exp(-z_of(u) ** 2 / 2) / ncdf(-z_of(u))
 bend = lambda u: (divisor(u) - sqrt(2 * pi) * z_of(u) - 2) / u
 fit("NdtrBend", bend, 0, 1, tolerance=0.3, origin=0.5, scale=lambda u: divisor(u) / u)
 */
-// For z from kNegligible to kScale.
+// The divisor less sqrt(2 pi) z, for z from kNegligible to kScale.
+template <typename V>
+LANES V tail_bend(const V& z) {
+  const V u = z / (z + 3);
+  return polynomial<NdtrBend>(u) * u + 2;
+}
+
+template <typename V>
+LANES V tail_divisor(const V& z, const V& bend) {
+  return fma(z, kRootTwoPi<V>, bend);
+}
 template <typename V>
 LANES V tail_divisor(const V& z) {
-  const V u = z / (z + 3);
-  return fma(z, kRootTwoPi<V>, polynomial<NdtrBend>(u) * u + 2);
+  return tail_divisor(z, tail_bend(z));
+}
+
+// From this z up, the mass rounds to 0.
+template <typename V>
+constexpr float kMassUnderflows = kIsDouble<V> ? 38.7f : 15;
+
+// exp(-z^2 / 2), and its power of two times kScale.
+template <typename V>
+LANES Exponential<V> bell(const V& z) {
+  return exponential_of_square(min(z, kMassUnderflows<V>), -0.5f);
+}
+template <typename V>
+LANES V bell_power(const V& z, const V& k) {
+  // Multiplying by 0 is quick, whereas a product that underflows is slow.
+  return select(z > kMassUnderflows<V>, 0, power_of_two(k + kScaleBits));
 }
 
 // The mass beyond z, given its divisor.
 template <typename V>
 LANES V tail_mass(const V& z, const V& divisor) {
-  constexpr float kUnderflows = kIsDouble<V> ? 38.7f : 15;
-  const Exponential<V> e = exponential_of_square(min(z, kUnderflows), -0.5f);
-  // Multiplying by 0 is quick, whereas a product that underflows is slow.
-  const V power = select(z > kUnderflows, 0, power_of_two(e.k + kScaleBits));
+  const Exponential<V> e = bell(z);
+  const V power = bell_power(z, e.k);
   return e.mantissa() / divisor * power * (1 / kScale);
 }
 
