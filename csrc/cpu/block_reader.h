@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace torch_ascend_ops {
 
@@ -56,6 +57,15 @@ class BlockReader {
   // How many consecutive times each element repeats, if the innermost stride is 0; else 1.
   int64_t repeats() const {
     return contiguous_ || dimensions_[0].stride != 0 ? 1 : dimensions_[0].size;
+  }
+
+  // The distance between runs of `length` elements, if each is contiguous and all are evenly
+  // spaced.
+  std::optional<int64_t> pitch(int64_t length) const {
+    if (contiguous_) return length;
+    const bool has_rows =
+        dimensions_.size() == 2 && dimensions_[0].size == length && dimensions_[0].stride == 1;
+    return has_rows ? std::optional(dimensions_[1].stride) : std::nullopt;
   }
 
   // The row length, if rows are long and transposed (a cache line or more per element); else 0.

@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -177,6 +178,41 @@ def test_large_inputs(device, shape, dim, bins, pattern):
             weights = dtype and random_weights(rng, count, dtype).view(shape).to(device)
             result = ops.bincount(ids, weights, size=bins, dim=dim)
             assert_bins(result, ids, weights, bins, dim)
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, torch.int8, torch.int32], ids=str)
+@pytest.mark.parametrize("length", [1, 2, 3, 4, 7, 32])
+def test_short_rows_on_the_cpu(length, dtype):
+    rng = np.random.default_rng(0)
+    for bins, rows in (1, 1500), (9, 1500), (160, 700), (1100, 70):
+        count = rows * length
+        weights = random_weights(rng, count, dtype).view(rows, length)
+        distinct = (rng.integers(0, bins, (rows, 1)) + np.arange(length)).ravel() % bins
+        for pattern in "uniform", "padded", "one id":
+            # The first rows choose a method that does not suit the rest.
+            values = ID_PATTERNS[pattern](rng, bins, count)
+            values[: count // 3] = distinct[: count // 3]
+            ids = torch.from_numpy(values).view(rows, length)
+            expected = expected_bins(ids, weights, bins, 1)
+            for id_dtype in torch.int16, torch.int32, torch.int64:
+                inputs = ids.to(id_dtype), weights
+                with_gaps = [x.repeat(1, 2 + i)[:, :length] for i, x in enumerate(inputs)]
+                for each in inputs, with_gaps:
+                    assert_identical(ops.bincount(*each, size=bins, dim=1), expected)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("bins", [2, 100])
+@pytest.mark.parametrize("length", [1, 2, 3, 4])
+def test_short_rows_of_extreme_weights_on_the_cpu(length, bins, dtype):
+    info = torch.finfo(dtype)
+    values = [-0.0, 1, -1, info.eps / 2, info.tiny * info.eps, info.max, -math.inf, math.nan]
+    weights = torch.tensor(list(itertools.product(values, repeat=length)), dtype=dtype)
+    for row in [1, 1, 1, 1], [0, 1, 0, 0], [0, 2**32, 0, -1]:
+        ids = torch.tensor(row[:length]).expand(weights.shape)
+        with np.errstate(invalid="ignore", over="ignore"):
+            expected = expected_bins(ids, weights, bins, 1)
+        assert_identical(ops.bincount(ids, weights, size=bins, dim=1), expected)
 
 
 @pytest.mark.parametrize(

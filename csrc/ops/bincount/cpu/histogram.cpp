@@ -1,4 +1,5 @@
-// Long rows are counted in tables. windows.cpp takes every other shape.
+// Long rows are counted in tables. short_rows/ takes short ones with weights, and windows.cpp every
+// other shape.
 #include "ops/bincount/cpu/bincount.h"
 
 #include <c10/util/accumulate.h>
@@ -8,6 +9,7 @@
 #include <limits>
 #include <memory>
 
+#include "ops/bincount/cpu/short_rows/short_rows.h"
 #include "ops/bincount/cpu/table.h"
 #include "ops/bincount/cpu/windows.h"
 
@@ -112,7 +114,8 @@ void fill(const Bins& result, const at::TensorBase& ids, const at::TensorBase& w
   at::DimVector order = dim ? logical_order(ids) : memory_order(ids);
   if (uses_tables && dim) std::rotate(order.begin() + *dim, order.begin() + *dim + 1, order.end());
   const Rows source(ids, weights, order, result.outer * result.inner, result.bins);
-  uses_tables ? fill_from_tables<Sum>(result, source, parts) : fill_windows(result, source);
+  if (uses_tables) return fill_from_tables<Sum>(result, source, parts);
+  has_short_rows(result, source) ? fill_short_rows(result, source) : fill_windows(result, source);
 }
 
 }  // namespace
