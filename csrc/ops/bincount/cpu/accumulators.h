@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstring>
 #include <memory>
 #include <numeric>
@@ -49,7 +50,7 @@ template <typename Out, typename Sum>
 template <typename Out, typename Sum>
 void add_contiguous(Out* __restrict sums, int64_t count, const Sum* addends) {
   if constexpr (std::is_same_v<Out, double>) {
-    CPU_KERNEL(add_doubles)(count, sums, addends);
+    CPU_KERNEL(add_doubles<Sum>)(count, sums, addends);
   } else {
     for (int64_t i = 0; i < count; ++i) sums[i] += addends[i];
   }
@@ -97,7 +98,7 @@ class DenseAccumulator {
   void add(int64_t count, const uint32_t* offsets, const Sum* addends) {
     scatter_add(sums_.data(), count, offsets, addends);
   }
-  void add_line(uint32_t offset, int64_t count, const Sum* addends) {
+  void add_line(uint32_t offset, int64_t count, const std::floating_point auto* addends) {
     add_contiguous(&sums_[offset], count, addends);
   }
   void finish(const Lines& lines) {

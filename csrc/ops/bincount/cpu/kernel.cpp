@@ -82,9 +82,12 @@ bool to_offsets(c10::ScalarType dtype, int64_t count, uint32_t* offsets, const v
   return set_bits != kOutside;  // Valid offsets have at most 31 bits.
 }
 
-void add_doubles(int64_t count, double* __restrict sums, const double* addends) {
+template <typename Addend>
+void add_doubles(int64_t count, double* __restrict sums, const Addend* addends) {
   for (int64_t i = 0; i < count; ++i) sums[i] += addends[i];
 }
+template void add_doubles(int64_t, double*, const float*);
+template void add_doubles(int64_t, double*, const double*);
 
 int64_t drop_outside(int64_t count, uint32_t* offsets, void* kept, const void* addends) {
   auto* const to = static_cast<std::byte*>(kept);

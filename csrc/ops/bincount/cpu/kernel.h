@@ -23,7 +23,8 @@ DECLARE_CPU_KERNELS(
     // Maps each id to its offset in a window, or to kOutside. Returns whether all are inside.
     bool to_offsets(c10::ScalarType dtype, int64_t count, uint32_t* offsets, const void* ids,
                     const OffsetMap& mapping);
-    void add_doubles(int64_t count, double* sums, const double* addends);
+    // The addends are floats or doubles.
+    template <typename Addend> void add_doubles(int64_t count, double* sums, const Addend* addends);
     // Compacts `offsets` by removing each kOutside, and writes the matching 8-byte addends to
     // `kept`, which may alias `addends`. Returns how many remain.
     int64_t drop_outside(int64_t count, uint32_t* offsets, void* kept, const void* addends);)

@@ -90,12 +90,23 @@ class WindowReader {
   template <typename Accumulator>
   void add_lines(const Tile& tile, int64_t lines, int64_t width, Accumulator& sums) {
     // The lines of a strip are read one by one, which avoids packing them into a buffer.
-    const Sum* const whole = tile.rows == 1 ? read_addends(tile) : nullptr;
-    for (int64_t i = 0; i < lines; ++i) {
-      if (offsets_[i] == kOutside) continue;
-      sums.add_line(offsets_[i], width,
-                    whole ? whole + i * width : read_addends({tile.begin + i * tile.pitch, width}));
+    const auto add_each = [&](auto read) {
+      const auto* const whole = tile.rows == 1 ? read(tile) : nullptr;
+      for (int64_t i = 0; i < lines; ++i) {
+        if (offsets_[i] == kOutside) continue;
+        sums.add_line(offsets_[i], width,
+                      whole ? whole + i * width : read(Tile{tile.begin + i * tile.pitch, width}));
+      }
+    };
+    // Widening floats as they are added saves a pass.
+    if constexpr (std::is_same_v<Accumulator, DenseAccumulator>) {
+      if (source_.weight_dtype == c10::kFloat) {
+        return add_each([&](const Tile& part) {
+          return static_cast<const float*>(source_.weights->read(part, spare_));
+        });
+      }
     }
+    add_each([&](const Tile& part) { return read_addends(part); });
   }
 
   // For each id of a batch, the offset of bin 0 of its histogram.
