@@ -107,6 +107,24 @@ def random_ids(bins: int, *shape: int, dtype: torch.dtype = torch.int32) -> Tens
     return torch.randint(bins, shape, dtype=dtype)
 
 
+def gates(tokens: int, chosen: int, experts: int, dtype: torch.dtype) -> Case:
+    """Spread each token's top gates over all the experts."""
+    weights, ids = torch.rand(tokens, experts).topk(chosen)
+
+    def scatter(ids: Tensor, weights: Tensor) -> Tensor:
+        return weights.new_zeros(tokens, experts).scatter_add_(-1, ids, weights)
+
+    peers = {
+        "torch": scatter,
+        "Inductor": scatter,
+        "JAX": jax.vmap(partial(jax.numpy.bincount, length=experts)),
+        "TensorFlow": lambda ids, weights: tf.raw_ops.DenseBincount(
+            input=ids, size=tf.constant(experts, ids.dtype), weights=weights
+        ),
+    }
+    return Case([ids.to(dtype), weights], partial(ops.bincount, size=experts, dim=-1), peers)
+
+
 def zipf_ids() -> Tensor:
     return torch.multinomial(1 / torch.arange(1, 257) ** 1.2, N, replacement=True).int()
 
@@ -130,6 +148,10 @@ def headline() -> Cases:
     yield "bincount 256 bins, int64 ids", lambda: bincount(random_ids(256, N).long(), 256)
     yield "bincount 65,536 bins", lambda: bincount(random_ids(2**16, N), 2**16)
     yield "bincount 256 bins, float32 weights", lambda: bincount(random_ids(256, N), 256, True)
+    for tokens, chosen, experts in (30_000, 2, 8), (8192, 6, 160):
+        for dtype in torch.int64, torch.int32:
+            name = f"bincount {tokens:,} x {chosen} gates, {experts} bins, {dtype} ids"
+            yield name.replace("torch.", ""), partial(gates, tokens, chosen, experts, dtype)
 
 
 def special(name: str, *x: Tensor) -> Case:
@@ -159,6 +181,7 @@ def special_functions() -> Cases:
             yield f"{name} {dtype}".replace("torch.", ""), partial(typical, name, dtype)
         if name.startswith(("beta", "gamma", "digamma")):
             yield f"{name} float32, uniform", partial(typical, name, torch.float32, True)
+    yield "log_ndtr float32, N(0, 3)", lambda: special("log_ndtr", 3 * torch.randn(N))
     yield (
         "ndtri_exp float32, -1e-6 to -1e6",
         lambda: special("ndtri_exp", -(1e6 ** (2 * torch.rand(N) - 1))),
