@@ -7,6 +7,9 @@
 
 namespace torch_ascend_ops::special {
 
+template <typename V>
+constexpr Scalar<V> kRootTwoPiLessTwo = 0.50662827463100050;
+
 /* fit
 rest = lambda square: (2 * atanh(sqrt(square) / 2) / sqrt(square) - 1) / square
 fit("TwiceAtanh", rest, 0, 4 / 9, tolerance=0.2, scale=lambda square: 1 / square)
@@ -18,8 +21,7 @@ struct LogNdtr : Function {
     if constexpr (V::kFused || !kIsDouble<V>) {
       return tail_divisor(z, fma(part, factor, bend));
     } else {  // Rounding sqrt(2 pi) z as well would take a double past its bound.
-      constexpr Scalar<V> kRootTwoPiLessTwo = 0.50662827463100050;
-      return (z + z) + (bend + fma(part, factor, z * kRootTwoPiLessTwo));
+      return (z + z) + (bend + fma(part, factor, z * kRootTwoPiLessTwo<V>));
     }
   }
 
