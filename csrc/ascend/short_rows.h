@@ -26,8 +26,10 @@ inline ShortRows make_short_row_tiles(const Chip& chip, uint64_t rows, uint32_t 
   constexpr uint64_t kRoundingBytes = 8 << 10;
   const uint64_t row_bytes = kBuffers * (length * element_bytes + pitch) + ceil_div(length, 8);
   const uint64_t fitting = (chip.simt_ub_bytes() - kRoundingBytes) / row_bytes;
+  // A thread joins 32 elements, so a tile of bools has work for all only at this size.
+  const uint64_t smallest = std::max(kSmallestTile, 32 * kThreads / element_bytes);
   const uint64_t wanted =
-      std::max(ceil_div(kSmallestTile, length), ceil_div(rows, kTilesPerCore * chip.cores));
+      std::max(ceil_div(smallest, length), ceil_div(rows, kTilesPerCore * chip.cores));
   const uint32_t height = std::min(fitting, wanted);
   return {rows, length, pitch, height, balanced_cores(chip, ceil_div(rows, height)), false};
 }
