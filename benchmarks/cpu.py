@@ -38,6 +38,11 @@ IN_DOCS = {
     *("ndtri bfloat16", "ndtri 2^3", "ndtri backward", "add_n 2 x 2^20", "add_n 1,000 x 2^12"),
     *("bincount 65,536 bins", "bincount 256 bins, float32 weights", "bincount 2^20 bins"),
     *("bincount 256 bins, no size", "bincount 2^17 rows of 8, 8 bins"),
+    *(
+        f"bincount {gates} bins, int64 ids"
+        for gates in ("30,000 x 2 gates, 8", "8,192 x 6 gates, 160")
+    ),
+    "log_ndtr float32, N(0, 3)",
     *("pack_bits 4,096 x 1,024", "pack_bits float32 4,096 x 1,024", "unpack_bits 4,096 x 1,024"),
     *("hamming_distance 256 x 4,096, 256 bits", "hamming_topk 1 x 500,000, 256 bits, k = 10"),
     "hamming_topk 16 x 1,000,000, 64 bits, 10% kept",

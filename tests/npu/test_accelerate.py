@@ -42,7 +42,7 @@ def test_just_what_the_docs_list_is_served(accelerated):
     }
     page = (ROOT / "docs/distributions.md").read_text()
     samplers = re.findall(r"\w+", " ".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)))
-    assert served == {*SERVED, *samplers}
+    assert served == {*SERVED, *(name.rstrip("_") for name in samplers)}
 
 
 def test_the_reference_names_what_each_function_serves():

@@ -8,11 +8,17 @@ from support import assert_identical
 from support.calls import BY_NAME
 
 import torch_ascend_ops as ops
+from torch_ascend_ops._selftest.special import SPECIAL
 
 pytestmark = pytest.mark.sim
 
 LIMIT = 3
 CALLS = BY_NAME | {
+    # These are slow to simulate, and share even a few elements among many cores.
+    name: lambda ids, p, name=name: BY_NAME[name](ids[: 1 << 15], p[: 1 << 15])
+    for name in SPECIAL
+}
+CALLS |= {
     "hamming_topk": lambda ids, p: ops.hamming_topk(ids[:64, None], ids[:2048, None], 2)[0],
 }
 

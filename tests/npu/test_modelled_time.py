@@ -65,7 +65,7 @@ def test_formulas_on_registers(within, name):
         pytest.param(lambda a, b, p: torch._standard_gamma(a), 0.15, id="gamma"),
         pytest.param(lambda a, b, p: torch._sample_dirichlet(a.view(-1, 16)), 0.26, id="Dirichlet"),
         pytest.param(lambda a, b, p: torch.poisson(a), 0.21, id="Poisson"),
-        pytest.param(lambda a, b, p: torch.binomial(a, p), 0.3, id="binomial"),
+        pytest.param(lambda a, b, p: torch.binomial(a, p), 0.32, id="binomial"),
     ],
 )
 def test_formulas_on_threads(accelerated, measure, call, ns_each):

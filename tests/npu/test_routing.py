@@ -201,7 +201,7 @@ def test_the_report_and_the_selftest_on_another_chip():
     launcher = [ROOT / "tests/sim/run.py", "--soc", "Ascend910B1", "--", sys.executable]
     output = run_python(*launcher, "-m", "torch_ascend_ops", "--selftest", "unpack_bits", "ndtri")
     assert f"by composed form: {', '.join(sorted(COMPOSED))}" in " ".join(output.split())
-    assert "by CPU:           betainc, betaln," in output
+    assert "by CPU:           betainc, betaincc," in output
     assert "by our kernel" not in output
     assert "skip   ndtri: the NPU kernel needs an Ascend950" in output
     assert "Operators: 1 passed, 0 failed, 1 not run" in output

@@ -27,7 +27,8 @@ def test_every_public_operator_has_an_entry_wherever_one_belongs(monkeypatch):
         for name in torch._C._dispatch_get_all_op_names()
         if re.match("torch_ascend_ops::[a-z]", name)
     }
-    assert set(OPERATORS) == registered == set(ops.__all__) - {"accelerate_torch", "library_path"}
+    in_python = {"accelerate_torch", "cdf", "icdf", "library_path"}
+    assert set(OPERATORS) == registered == set(ops.__all__) - in_python
     assert registered == {name for name in build.kernels if not name.startswith("sample_")}
     reference = (ROOT / "docs/operators.md").read_text()
     headings = " ".join(re.findall("^#+ .*", reference, re.MULTILINE))

@@ -20,7 +20,7 @@ def test_within_a_factor_of_two(program, sample, request):
 
 
 def test_division_is_not_free(program):
-    divide, multiply = (sample for sample in SAMPLES if "division" in sample.name)
+    divide, multiply = [sample for sample in SAMPLES if "division" in sample.name][:2]
     assert modelled_us(program, divide) > 1.05 * modelled_us(program, multiply)
 
 
