@@ -40,6 +40,13 @@ def pytest_report_header():
 def pytest_itemcollected(item):
     if item.get_closest_marker("sim"):
         item.add_marker("npu")
+    repeats = hasattr(getattr(item, "function", None), "float64_repeats_the_cpu")
+    if (
+        repeats
+        and item.get_closest_marker("npu")
+        and item.callspec.params["dtype"] is torch.float64
+    ):
+        item.add_marker("slow")
 
 
 def pytest_runtest_setup(item):

@@ -46,7 +46,11 @@ def falls_back(**parameters):
 
 
 def single_and_double(test):
-    """Gives a test the `dtype` float32, and then float64."""
+    """Gives a test the `dtype` float32, and then float64.
+
+    On the NPU, float64 only repeats the CPU's case through the fallback, so it is a slow test.
+    """
+    test.float64_repeats_the_cpu = True
     dtypes = pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
     return dtypes(falls_back(dtype=[torch.float64])(test))
 
