@@ -31,6 +31,10 @@ float square_root(float a) {
   return approximate(std::sqrt(double{flushed(a)}), running->push_sqrt);
 }
 
+float greater(float a, float b) {
+  return b > a || b != b ? b : a;
+}
+
 // Inactive lanes become zero. function(to, a, b) uses `to` only if `accumulates`.
 template <typename L, typename Function>
 void apply(cost::Instruction cost, Register& to, const Register& first, Operand second,
@@ -80,7 +84,7 @@ void compute_floats(Op op, Register& to, const Register& first, Operand second, 
     case Op::kMin:
       return run(cost::kPlain, [](float, float a, float b) { return b < a || b != b ? b : a; });
     case Op::kMax:
-      return run(cost::kPlain, [](float, float a, float b) { return b > a || b != b ? b : a; });
+      return run(cost::kPlain, [](float, float a, float b) { return greater(a, b); });
     default:
       fault("illegal instruction: bit operations take integers");
   }
@@ -128,6 +132,25 @@ void compare_lanes(Comparison comparison, Mask& to, const L& a, const L& b, cons
         mask.garbage[at] | (mask.active[at] & ((a.garbage[i] | b.garbage[i]) != 0));
   }
   to = result;
+}
+
+// Combines neighbours, level by level, as the chip does. Only the first lane of the result is
+// simulated.
+template <typename L, typename T, typename Combine>
+void reduce_lanes(Register& to, const Register& from, const Mask& mask, T neutral,
+                  Combine combine) {
+  L lanes(from);
+  bool garbage = false;
+  for (int i = 0; i < L::kCount; ++i) {
+    garbage |= mask.garbage[4 * i] || (mask.active[4 * i] && lanes.garbage[i]);
+    lanes.set(i, mask.active[4 * i] ? lanes.values[i] : neutral, true);
+  }
+  for (int count = L::kCount / 2; count > 0; count /= 2) {
+    for (int i = 0; i < count; ++i)
+      lanes.values[i] = combine(lanes.values[2 * i], lanes.values[2 * i + 1]);
+  }
+  lanes.set(0, lanes.values[0], garbage);
+  lanes.write_to(to);
 }
 
 struct HalfFormat {
@@ -209,20 +232,18 @@ void compare(Comparison comparison, Type type, Mask& to, const Register& first, 
   define(to, done);
 }
 
-// Only the first lane of the result is simulated.
-void least(Type type, Register& to, const Register& from, const Mask& mask) {
-  if (type != Type::kU32) fault("this Reduce is not simulated");
+void reduce(Op op, Type type, Register& to, const Register& from, const Mask& mask) {
   define(to, execute(cost::kReduce, std::max(use(from), use(mask))));
-  WordLanes<uint32_t> lanes(from);
-  uint32_t value = UINT32_MAX;
-  bool garbage = false;
-  for (int i = 0; i < lanes.kCount; ++i) {
-    if (mask.active[4 * i]) value = std::min(value, lanes.values[i]);
-    garbage |= mask.garbage[4 * i] || (mask.active[4 * i] && lanes.garbage[i]);
-    lanes.set(i, 0, true);
+  if (type == Type::kU32 && op == Op::kMin) {
+    reduce_lanes<WordLanes<uint32_t>>(to, from, mask, UINT32_MAX,
+                                      [](uint32_t a, uint32_t b) { return std::min(a, b); });
+  } else if (type == Type::kFloat && op == Op::kMax) {
+    reduce_lanes<FloatLanes>(to, from, mask, -HUGE_VALF, greater);
+  } else if (type == Type::kFloat && op == Op::kAdd) {
+    reduce_lanes<FloatLanes>(to, from, mask, 0.0f, std::plus());
+  } else {
+    fault("this Reduce is not simulated");
   }
-  lanes.set(0, value, garbage);
-  lanes.write_to(to);
 }
 
 void histogram(bool upper, Register& counts, const Register& keys, const Mask& mask) {

@@ -65,6 +65,20 @@ void duplicate(Type type, Register& to, uint64_t scalar) {
   with_word(type, [&]<typename Word>() { WordLanes<Word>(Operand{nullptr, scalar}).write_to(to); });
 }
 
+// It crosses lanes, so it is charged as Reduce is: one cycle, on both ports.
+void broadcast(Type type, Register& to, const Register& from, const Mask& mask) {
+  if (size_of(type) != 4) fault("this Duplicate is not simulated");
+  define(to, execute(cost::kReduce, std::max(use(from), use(mask))));
+  const WordLanes<uint32_t> source(from);
+  WordLanes<uint32_t> result;
+  for (int i = 0; i < result.kCount; ++i) {
+    const bool active = mask.active[4 * i];
+    result.set(i, active ? source.values[0] : 0,
+               (active && source.garbage[0]) || mask.garbage[4 * i]);
+  }
+  result.write_to(to);
+}
+
 void arange(Type type, Register& to, int64_t start) {
   if (type != Type::kI8 && type != Type::kI32)
     fault("illegal Arange, or one that is not simulated");

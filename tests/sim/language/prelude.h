@@ -52,6 +52,7 @@ void set(To& to, const From&... from) {
 inline Register::Register() {}
 inline void fill_mask(Mask& to, Type, uint32_t lanes) { set(to, lanes); }
 inline void duplicate(Type, Register& to, uint64_t scalar) { set(to, scalar); }
+inline void broadcast(Type, Register& to, In a, MaskIn m) { set(to, a, m); }
 inline void arange(Type, Register& to, int64_t start) { set(to, start); }
 inline void compute(Op, Type, Register& to, In a, Operand b, MaskIn m) { set(to, to, a, b, m); }
 inline void compare(Comparison, Type, Mask& to, In a, Operand b, MaskIn m) { set(to, a, b, m); }
@@ -60,7 +61,7 @@ inline void gather(Type, Register& to, In a, In b) { set(to, a, b); }
 inline void deinterleave(Type, Register& x, Register& y, In a, In b) { set(x, a, b), set(y, a, b); }
 inline void cast(Type, Type, CastMode, Register& to, In a, MaskIn m) { set(to, a, m); }
 inline void unpack(Type, bool, Register& to, In a) { set(to, a); }
-inline void least(Type, Register& to, In a, MaskIn m) { set(to, a, m); }
+inline void reduce(Op, Type, Register& to, In a, MaskIn m) { set(to, a, m); }
 inline void histogram(bool, Register& to, In a, MaskIn m) { set(to, to, a, m); }
 inline void load(Type, Pattern, Register& to, const void* ub) { set(to, ub); }
 inline void store(Type, Pattern, void* ub, In a, MaskIn m) { instruction(0, ub, id(a), id(m)); }

@@ -146,6 +146,7 @@ enum class Pattern {
 
 void fill_mask(Mask& mask, Type type, uint32_t lanes);
 void duplicate(Type type, Register& to, uint64_t scalar);
+void broadcast(Type type, Register& to, const Register& from, const Mask& mask);
 void arange(Type type, Register& to, int64_t start);
 void compute(Op op, Type type, Register& to, const Register& first, Operand second,
              const Mask& mask);
@@ -159,7 +160,7 @@ void deinterleave(Type type, Register& even, Register& odd, const Register& firs
 void cast(Type to_type, Type from_type, CastMode mode, Register& to, const Register& from,
           const Mask& mask);
 void unpack(Type from_type, bool upper, Register& to, const Register& from);
-void least(Type type, Register& to, const Register& from, const Mask& mask);
+void reduce(Op op, Type type, Register& to, const Register& from, const Mask& mask);
 void histogram(bool upper, Register& counts, const Register& keys, const Mask& mask);
 void load(Type type, Pattern pattern, Register& to, const void* ub);
 void store(Type type, Pattern pattern, void* ub, const Register& from, const Mask& mask);

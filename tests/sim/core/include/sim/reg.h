@@ -19,7 +19,7 @@ enum class StoreDist { DIST_NORM, DIST_PACK_B32, DIST_FIRST_ELEMENT_B32 };
 enum class HighLowPart { LOWEST, HIGHEST };
 enum class HistogramsBinType { BIN0, BIN1 };
 enum class HistogramsType { FREQUENCY };
-enum class ReduceType { MIN };
+enum class ReduceType { SUM, MAX, MIN };
 enum class MemType { VEC_ALL };
 
 struct CastTrait {
@@ -116,6 +116,7 @@ SIM_BINARY(And, kAnd)
 SIM_BINARY(Or, kOr)
 SIM_BINARY(Xor, kXor)
 SIM_BINARY(Min, kMin)
+SIM_BINARY(Max, kMax)
 SIM_BINARY(MulDstAdd, kMulDstAdd)
 SIM_BINARY(MulAddDst, kMulAddDst)
 SIM_WITH_SCALAR(Adds, kAdd, T)
@@ -133,6 +134,11 @@ SIM_WITH_SCALAR(ShiftRights, kShiftRight, int16_t)
 template <typename T>
 void Duplicate(RegTensor<T>& to, T value) {
   sim::duplicate(sim::type_of<T>(), to, sim::bits_of(value));
+}
+
+template <typename T>
+void Duplicate(RegTensor<T>& to, RegTensor<T>& from, MaskReg& mask) {
+  sim::broadcast(sim::type_of<T>(), to, from, mask);
 }
 
 template <typename T>
@@ -185,7 +191,9 @@ void UnPack(RegTensor<To>& to, RegTensor<From>& from) {
 
 template <ReduceType Type, typename T>
 void Reduce(RegTensor<T>& to, RegTensor<T>& from, MaskReg& mask) {
-  sim::least(sim::type_of<T>(), to, from, mask);
+  constexpr sim::Op kOps[] = {sim::Op::kAdd, sim::Op::kMax, sim::Op::kMin};
+  constexpr sim::Op kOp = kOps[static_cast<int>(Type)];
+  sim::reduce(kOp, sim::type_of<T>(), to, from, mask);
 }
 
 template <typename Key, typename Count, HistogramsBinType Half, HistogramsType Type>
