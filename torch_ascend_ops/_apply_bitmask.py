@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
-from ._batching import batch_first, one_by_one
+from ._batching import batch_first, batch_mask, one_by_one
 from ._calls import Calls, make_calls
-from ._sharding import Placements, register_sharding
+from ._sharding import Placements, mask_placement, register_sharding
 
 _call: Calls[Tensor] = make_calls("apply_bitmask")
 _op = torch.ops.torch_ascend_ops.apply_bitmask.default
@@ -82,7 +82,7 @@ def _mask_batch(
     if rows is not None or x.ndim < max(mask.ndim, 2):
         op = partial(_op, compact=compact)
         return one_by_one(op, info.batch_size, in_dims, input, bitmask, value, rows), 0
-    return _op(x, mask[(slice(None), *[None] * (x.ndim - mask.ndim))], value), 0
+    return _op(x, batch_mask(mask, x), value), 0
 
 
 def _placements(
@@ -95,9 +95,7 @@ def _placements(
 ) -> Placements:
     yield [dt.Replicate()], [dt.Replicate()] * (2 if rows is None else 3)
     for dim in range(input.ndim - 1) if rows is None else []:
-        own = dim - input.ndim + bitmask.ndim
-        spans = own >= 0 and bitmask.shape[own] == input.shape[dim]
-        yield [dt.Shard(dim)], [dt.Shard(dim), dt.Shard(own) if spans else dt.Replicate()]
+        yield [dt.Shard(dim)], [dt.Shard(dim), mask_placement(dt, bitmask, input, dim)]
 
 
 torch.library.register_vmap(_op, _mask_batch)

@@ -13,6 +13,11 @@ def batch_first(batch_size: int, tensor: Tensor, dim: int | None) -> Tensor:
     return tensor.expand(batch_size, *tensor.shape) if dim is None else tensor.movedim(dim, 0)
 
 
+def batch_mask(masks: Tensor, batch: Tensor) -> Tensor:
+    """Shape a batch of bitmasks so that each broadcasts against its own member of `batch`."""
+    return masks[(slice(None), *[None] * (batch.ndim - masks.ndim))]
+
+
 def _members(batch_size: int, value: Any, dim: int | None) -> list[Any]:
     """Unbind the batch. An empty batch gets one dummy sample, to give the results a shape."""
     if dim is None:

@@ -15,6 +15,13 @@ _DTENSOR = "torch.distributed.tensor"
 _waiting: list[tuple[Any, Rule]] = []
 
 
+def mask_placement(dt: Any, bitmask: Any, input: Any, dim: int) -> Any:
+    """Return the placement of a bitmask that broadcasts to an `input` sharded along `dim`."""
+    own = dim - input.ndim + bitmask.ndim
+    spans = own >= 0 and bitmask.shape[own] == input.shape[dim]
+    return dt.Shard(own) if spans else dt.Replicate()
+
+
 def register_sharding(op: Any, rule: Rule) -> None:
     _waiting.append((op, rule))
     if _DTENSOR in sys.modules:

@@ -113,10 +113,11 @@ std::vector<int64_t> read_array(Getter get, const aclTensor* descriptor) {
   return std::vector<int64_t>(values, values + size);
 }
 
-// With `may_have_gaps`, the first dimension may be broadcast (stride 0) or padded.
-Matrix read_strided(const aclTensor* descriptor, bool may_have_gaps) {
+// The first `free_dims` dimensions have strides of their own. Rows may be broadcast (stride 0) or
+// padded, and matrices may lie any distance apart.
+Batch read_strided(const aclTensor* descriptor, size_t free_dims) {
   require_not_null(descriptor);
-  Matrix tensor{};
+  Batch tensor{};
   aclFormat format = ACL_FORMAT_UNDEFINED;
   int64_t offset = 0;
   void* storage = nullptr;
@@ -134,23 +135,24 @@ Matrix read_strided(const aclTensor* descriptor, bool may_have_gaps) {
 
   const std::vector<int64_t> strides = read_array(aclGetViewStrides, descriptor);
   require(strides.size() == tensor.shape.size() && offset >= 0);
-  int64_t count = 1, gaps = 0;
+  int64_t count = 1, span = 1;
   for (size_t d = strides.size(); d-- > 0;) {
     require(tensor.shape[d] <= INT64_MAX / 8 / count);
-    if (d == 0 && may_have_gaps && tensor.shape[0] > 1) {
-      require(strides[0] == 0 ||
-              (strides[0] >= count && strides[0] <= INT64_MAX / 8 / tensor.shape[0]));
-      tensor.pitch = strides[0];
-      gaps = (tensor.shape[0] - 1) * (strides[0] - count);
+    if (d < free_dims && tensor.shape[d] > 1) {
+      const bool is_rows = d + 1 == free_dims;
+      require(strides[d] == 0 || (strides[d] >= (is_rows ? count : 0) &&
+                                  strides[d] <= INT64_MAX / 16 / tensor.shape[d]));
+      (is_rows ? tensor.pitch : tensor.batch_pitch) = strides[d];
     } else {
       require(tensor.shape[d] == 1 || strides[d] == count);
     }
     count *= tensor.shape[d];
+    span += (tensor.shape[d] - 1) * strides[d];
   }
   require_not_null(storage);
   require(reinterpret_cast<uintptr_t>(storage) % tensor.element_size == 0);
   tensor.count = count;
-  tensor.span = count + gaps;
+  tensor.span = span;
   tensor.data = static_cast<uint8_t*>(storage) + offset * tensor.element_size;
   return tensor;
 }
@@ -178,13 +180,19 @@ void require_elementwise(const Tensor& out, const Tensor& input) {
 }
 
 Tensor read_tensor(const aclTensor* descriptor) {
-  return read_strided(descriptor, false);
+  return read_strided(descriptor, 0);
 }
 
 Matrix read_matrix(const aclTensor* descriptor) {
-  Matrix matrix = read_strided(descriptor, true);
+  const Batch matrix = read_strided(descriptor, 1);
   require(matrix.shape.size() == 2);
-  return matrix;
+  return {matrix, matrix.pitch};
+}
+
+Batch read_batch(const aclTensor* descriptor) {
+  const Batch batch = read_strided(descriptor, 2);
+  require(batch.shape.size() == 3);
+  return batch;
 }
 
 aclnnStatus prepare(uint64_t* workspace_size, aclOpExecutor** executor,

@@ -20,7 +20,15 @@ struct RowTiles {
   bool bypasses_l2;
 };
 
-// Assigns tiles to cores round-robin. `element_bytes` is the UB per element, not counting its bit.
+// Assigns tiles of this shape to cores round-robin.
+inline RowTiles assign_row_tiles(const Chip& chip, uint64_t rows, uint64_t length, uint32_t height,
+                                 uint32_t width) {
+  const uint64_t pieces = ceil_div(length, width), count = ceil_div(rows, height) * pieces;
+  const uint32_t cores = balanced_cores(chip, count);
+  return {rows, length, height, width, pieces, 1, cores, ceil_div(count, cores), cores, false};
+}
+
+// `element_bytes` is the UB per element, not counting its bit.
 inline RowTiles make_row_tiles(const Chip& chip, uint64_t rows, uint64_t length,
                                uint64_t element_bytes, uint64_t max_rows = kMaxRowsPerCopy) {
   // A smaller tile is not worth the cost of starting a core or a copy.
@@ -32,17 +40,9 @@ inline RowTiles make_row_tiles(const Chip& chip, uint64_t rows, uint64_t length,
   const uint64_t tile =
       std::min(fitting, std::max(kSmallestTileBytes / (kMaskBits * element_bytes),
                                  ceil_div(rows * row, kTilesPerCore * chip.cores)));
-  RowTiles tiles{};
-  tiles.rows = rows;
-  tiles.length = length;
-  tiles.height = std::clamp<uint64_t>(tile / row, 1, std::min(rows, max_rows));
-  tiles.width = ceil_div(row, ceil_div(row, tile)) * kMaskBits;
-  tiles.pieces = ceil_div(length, tiles.width);
-  const uint64_t count = ceil_div(rows, tiles.height) * tiles.pieces;
-  tiles.step = tiles.cores = balanced_cores(chip, count);
-  tiles.core_stride = 1;
-  tiles.tiles_per_core = ceil_div(count, tiles.cores);
-  return tiles;
+  return assign_row_tiles(chip, rows, length,
+                          std::clamp<uint64_t>(tile / row, 1, std::min(rows, max_rows)),
+                          ceil_div(row, ceil_div(row, tile)) * kMaskBits);
 }
 
 __aicore__ inline uint16_t masks_for(uint32_t elements) {

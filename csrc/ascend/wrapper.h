@@ -35,6 +35,12 @@ struct Matrix : Tensor {
   uint64_t pitch;
 };
 
+// A tensor of three dimensions: matrices that start `batch_pitch` elements apart. `pitch` is as
+// for a Matrix.
+struct Batch : Tensor {
+  uint64_t batch_pitch, pitch;
+};
+
 // The executor: everything that phase two needs. It holds addresses, not descriptors.
 struct Plan {
   uint64_t workspace_bytes = 0;
@@ -50,6 +56,7 @@ void require_elementwise(const Tensor& out, const Tensor& input);
 
 Tensor read_tensor(const aclTensor* descriptor);
 Matrix read_matrix(const aclTensor* descriptor);
+Batch read_batch(const aclTensor* descriptor);
 
 template <typename Kind, size_t Size>
 Kind require_dtype(Kind tensor, const aclDataType (&accepted)[Size]) {

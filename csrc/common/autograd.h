@@ -28,10 +28,10 @@ auto make_node() {
   }
 }
 
-// If an input needs a gradient, calls save(context) and gives `out` a grad_fn that runs
+// If an input needs a gradient, calls save(context) and gives `outputs` a grad_fn that runs
 // Rule::backward, which must return a gradient for each of `inputs`.
 template <typename Rule, typename Save>
-void record(const at::Tensor& out, at::TensorList inputs, Save save) {
+void record(at::TensorList outputs, at::TensorList inputs, Save save) {
   if (!c10::GradMode::is_enabled() || std::ranges::none_of(inputs, &at::Tensor::requires_grad)) {
     return;
   }
@@ -41,8 +41,10 @@ void record(const at::Tensor& out, at::TensorList inputs, Save save) {
   node->is_variable_input_.assign(inputs.size(), true);
   for (const at::Tensor& input : inputs) node->input_info_.emplace_back(input);
   save(node->ctx_);
-  torch::autograd::set_history(out, node);
-  node->output_info_.emplace_back(out);
+  for (const at::Tensor& out : outputs) {
+    torch::autograd::set_history(out, node);
+    node->output_info_.emplace_back(out);
+  }
   node->save_variables_to_ctx();
 }
 

@@ -20,6 +20,26 @@ void define_schema(torch::Library& library, const Parts&... parts) {
   library.def(c10::str(parts...).c_str(), {at::Tag::pt2_compliant_tag});
 }
 
+// Composite operators normally decompose at the Autograd key. Without that key, as in inference
+// mode, DTensor would receive the whole call, for which it has no rule.
+inline void decompose_above_python(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
+                                   torch::jit::Stack* stack) {
+  if (!keys.has_any(c10::autograd_dispatch_keyset)) {
+    return op.callBoxedForDispatchKey(kComposite, *stack);
+  }
+  const at::impl::MaybeSetTLSOnEntryGuard snapshot;
+  op.redispatchBoxed(keys & kBelowPythonSnapshot, stack);
+}
+
+// Implements a public operator that only calls others, whose rules then serve it too.
+template <typename Kernel>
+void implement_composite(torch::Library& library, const char* name, Kernel kernel) {
+  library.impl(name, kComposite, kernel);
+  library.impl(name, kAbovePython,
+               torch::CppFunction::makeFromBoxedFunction<decompose_above_python>());
+  library.impl(name, c10::DispatchKey::FuncTorchBatchedDecomposition, kernel);
+}
+
 // Fill(out, arguments...) writes every element of a new, dense result.
 template <typename Op, auto Fill>
 class Definition;

@@ -25,23 +25,23 @@ struct Result {
   }
 };
 
-// `first` and `each` accept a single Result or tensor, or a tuple of two.
+// `first` and `each` accept a single Result or tensor, or a tuple of them.
 template <typename T>
 const T& first(const T& only) {
   return only;
 }
-template <typename T>
-const T& first(const std::tuple<T, T>& both) {
-  return std::get<0>(both);
+template <typename... Ts>
+const auto& first(const std::tuple<Ts...>& all) {
+  return std::get<0>(all);
 }
 
 template <typename T, typename Function>
 auto each(const T& only, Function function) {
   return std::invoke(function, only);
 }
-template <typename T, typename Function>
-auto each(const std::tuple<T, T>& both, Function function) {
-  return std::tuple(each(std::get<0>(both), function), each(std::get<1>(both), function));
+template <typename... Ts, typename Function>
+auto each(const std::tuple<Ts...>& all, Function function) {
+  return std::apply([&](const Ts&... one) { return std::tuple(each(one, function)...); }, all);
 }
 
 // The shapes must be equal. Strides of dimensions of size 1 are ignored.

@@ -41,6 +41,32 @@ void for_each_block(int64_t rows, int64_t length, int64_t bytes, Visit visit) {
   });
 }
 
+// A piece of each of the first few dimensions.
+struct Slab {
+  // Leaves alone a dimension of size 1, which broadcasts.
+  at::Tensor of(at::Tensor tensor) const {
+    for (size_t d = 0; d < pieces.size(); ++d) {
+      if (tensor.size(d) > 1) tensor = pieces[d].of(tensor, d);
+    }
+    return tensor;
+  }
+
+  c10::SmallVector<Piece, 4> pieces;
+};
+
+// Calls visit(slab) on a tensor of `shape` whose elements need `bytes` of scratch each. Unlike a
+// matrix, a slab is a view for any strides.
+template <typename Visit>
+void for_each_slab(at::IntArrayRef shape, int64_t bytes, const Visit& visit, Slab outer = {}) {
+  if (shape.empty()) return visit(outer);
+  const int64_t fitting = kScratchBytes / bytes / c10::multiply_integers(shape.slice(1));
+  outer.pieces.emplace_back();
+  for_each_piece(shape[0], fitting, [&](Piece piece) {
+    outer.pieces.back() = piece;
+    fitting > 0 ? visit(outer) : for_each_slab(shape.slice(1), bytes, visit, outer);
+  });
+}
+
 // The elements of a dense tensor, in the order of memory.
 inline at::Tensor flat(const at::Tensor& dense) {
   return dense.as_strided({dense.numel()}, {1});

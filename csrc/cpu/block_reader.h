@@ -44,11 +44,14 @@ class BlockReader {
   // Returns elements [begin, begin + count): in place if the tensor is contiguous in `order`, or
   // else possibly copied into `scratch`, which must be large enough.
   const void* read(int64_t begin, int64_t count, Block& scratch) const {
-    return contiguous_ ? data_ + begin * element_size_ : read_run(begin, count, scratch.bytes);
+    return read(begin, count, scratch.bytes);
   }
 
-  const void* read(const Tile& tile, Block& scratch) const {
-    return tile.rows == 1 ? read(tile.begin, tile.width, scratch) : read_tile(tile, scratch.bytes);
+  const void* read(const Tile& tile, Block& scratch) const { return read(tile, scratch.bytes); }
+
+  // For a tile that may be larger than a Block.
+  const void* read(const Tile& tile, std::byte* scratch) const {
+    return tile.rows == 1 ? read(tile.begin, tile.width, scratch) : read_tile(tile, scratch);
   }
 
   int64_t element_size() const { return element_size_; }
@@ -82,6 +85,9 @@ class BlockReader {
     int64_t stride;
   };
 
+  const void* read(int64_t begin, int64_t count, std::byte* scratch) const {
+    return contiguous_ ? data_ + begin * element_size_ : read_run(begin, count, scratch);
+  }
   const void* read_run(int64_t begin, int64_t count, std::byte* scratch) const;
   const void* read_tile(const Tile& tile, std::byte* scratch) const;
 

@@ -50,8 +50,9 @@ aclTensor* Call::describe(const at::Tensor& tensor, at::IntArrayRef shape) {
 }
 
 aclTensor* Call::describe_matrix(const at::Tensor& matrix) {
-  return resources_->tensors.emplace_back(
-      create_descriptor(matrix, matrix.sizes(), {matrix.stride(0), 1}));
+  at::DimVector strides(matrix.strides());
+  strides.back() = 1;
+  return resources_->tensors.emplace_back(create_descriptor(matrix, matrix.sizes(), strides));
 }
 
 aclTensorList* Call::describe_flat(at::TensorList tensors) {

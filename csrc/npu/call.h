@@ -38,7 +38,7 @@ class Call {
   // Describes the memory of a dense tensor as a contiguous tensor of `shape`.
   aclTensor* describe(const at::Tensor& tensor, at::IntArrayRef shape);
   aclTensor* describe_flat(const at::Tensor& tensor) { return describe(tensor, tensor.numel()); }
-  // `matrix` must come from as_matrix or view_as_matrix.
+  // `matrix` must come from as_matrix or view_as_matrix, or be a batch of such matrices.
   aclTensor* describe_matrix(const at::Tensor& matrix);
   aclTensorList* describe_flat(at::TensorList tensors);
 

@@ -60,7 +60,7 @@ void mask_in_place(const at::Tensor& logits, at::IntArrayRef shape, const at::Te
                    Value value, Rows rows, bool compact) {
   const int64_t word_bits = 8 * bitmask.element_size();
   const int64_t needed = (logits.size(1) + word_bits - 1) / word_bits;
-  const at::Tensor mask = (bitmask.dim() == 0 ? bitmask.view(1) : bitmask).slice(-1, 0, needed);
+  const at::Tensor mask = needed_words(bitmask, logits.size(1));
   const Masker masker(mask, logits, value);
   if (!is_given(rows)) {
     const int64_t count = c10::multiply_integers(mask.sizes().slice(0, mask.dim() - 1));

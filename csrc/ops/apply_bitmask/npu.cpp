@@ -8,10 +8,7 @@ namespace {
 // Broadcasts the mask to one row per input row. A 1-D mask stays a single shared row.
 at::Tensor rows_of_mask(const at::Tensor& bitmask, const at::Tensor& input) {
   const at::Tensor mask = in_base_format(bitmask);
-  if (mask.dim() < 2) return mask;
-  at::DimVector shape(input.sizes());
-  shape.back() = mask.size(-1);
-  return mask.expand(shape);
+  return mask.dim() < 2 ? mask : expand_rows(mask, input);
 }
 
 void fill(const at::Tensor& out, const at::Tensor& input, const at::Tensor& bitmask, Value value,

@@ -7,9 +7,9 @@
 
 #include "common/autograd.h"
 #include "common/definition.h"
+#include "cpu/row_finder.h"
 #include "cpu/scalars.h"
 #include "ops/apply_bitmask/cpu/kernel.h"
-#include "ops/apply_bitmask/cpu/row_finder.h"
 
 namespace torch_ascend_ops::apply_bitmask {
 namespace {
@@ -112,10 +112,7 @@ void mask_by_columns(const Job& job) {
 void fill(const at::Tensor& out, const at::Tensor& input, const at::Tensor& bitmask, Value value,
           Rows rows, bool compact) {
   if (out.numel() == 0) return;
-  const int64_t words =
-      std::min(row_length(bitmask), at::divup(row_length(out), 8 * bitmask.element_size()));
-  const at::Tensor mask =
-      last_stride(bitmask) == 1 ? bitmask : bitmask.narrow(-1, 0, words).contiguous();
+  const at::Tensor mask = with_contiguous_rows(bitmask, row_length(out));
   const Job job(out, input, mask, bits_of(value, input), is_given(rows));
   const auto mask_run = CPU_KERNEL(mask_run);
 

@@ -39,11 +39,7 @@ struct ApplyBitmask
                         rows->sym_size(0), " entries of rows");
     } else {
       TORCH_CHECK_VALUE(!compact, kName, ": compact=True needs rows");
-      TORCH_CHECK_VALUE(
-          leading_dimensions_broadcast(bitmask, input), kName, ": bitmask has shape ",
-          bitmask.sym_sizes(),
-          ", but all its dimensions before the last must broadcast to those of input, ",
-          input.sym_sizes());
+      check_mask_broadcasts(kName, bitmask, {input, "input"});
     }
     return {input, input.scalar_type()};
   }
@@ -64,16 +60,6 @@ struct ApplyBitmask
 
   C10_EXPORT static void compose(const at::Tensor& out, const at::Tensor& input,
                                  const at::Tensor& bitmask, Value value, Rows rows, bool compact);
-
- private:
-  static bool leading_dimensions_broadcast(const at::Tensor& bitmask, const at::Tensor& input) {
-    if (bitmask.dim() > std::max<int64_t>(input.dim(), 1)) return false;
-    for (int64_t d = -bitmask.dim(); d < -1; ++d) {
-      const c10::SymInt size = bitmask.sym_size(d);
-      if (!TORCH_GUARD_OR_FALSE(size.sym_eq(1)) && !are_same(size, input.sym_size(d))) return false;
-    }
-    return true;
-  }
 };
 
 }  // namespace torch_ascend_ops::apply_bitmask

@@ -104,17 +104,6 @@ at::Tensor& with_tensor_size_out(const at::Tensor& input, const Weights& weights
   return count_out(input, weights, minlength, bins_of(out, input, dim, size), dim, out, dtype);
 }
 
-// Composite operators normally decompose at the Autograd key. Without that key, as in inference
-// mode, DTensor would receive the whole call, and it cannot shard a data-dependent shape.
-void decompose_above_python(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
-                            torch::jit::Stack* stack) {
-  if (!keys.has_any(c10::autograd_dispatch_keyset)) {
-    return op.callBoxedForDispatchKey(kComposite, *stack);
-  }
-  const at::impl::MaybeSetTLSOnEntryGuard snapshot;
-  op.redispatchBoxed(keys & kBelowPythonSnapshot, stack);
-}
-
 }  // namespace
 
 c10::SymInt bins_for(const at::Tensor& input, const c10::SymInt& minlength) {
@@ -131,9 +120,7 @@ TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   const auto define = [&](const char* name, const char* size, const char* ending, auto kernel) {
     define_schema(m, name, "(Tensor input, Tensor? weights=None, SymInt minlength=0, *, ", size,
                   ", int? dim=None", ending);
-    m.impl(name, kComposite, kernel);
-    m.impl(name, kAbovePython, torch::CppFunction::makeFromBoxedFunction<decompose_above_python>());
-    m.impl(name, c10::DispatchKey::FuncTorchBatchedDecomposition, kernel);
+    implement_composite(m, name, kernel);
     if (std::string_view(name).ends_with("out"))
       m.impl(name, c10::DispatchKey::Functionalize, kernel);
   };

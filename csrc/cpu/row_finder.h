@@ -2,7 +2,7 @@
 
 #include "cpu/block_reader.h"
 
-namespace torch_ascend_ops::apply_bitmask {
+namespace torch_ascend_ops {
 
 // Finds the rows of a tensor whose leading dimensions broadcast to those of `model`.
 class RowFinder {
@@ -40,4 +40,4 @@ class RowFinder {
   c10::SmallVector<Dimension, 4> dimensions_;  // Innermost first.
 };
 
-}  // namespace torch_ascend_ops::apply_bitmask
+}  // namespace torch_ascend_ops
