@@ -226,6 +226,30 @@ def apply_bitmask(draw: Draw) -> Case:
     return ours, stock, 0
 
 
+def token_logprobs(draw: Draw) -> Case:
+    rows, length = draw.shape(2**22)
+    noise = torch.randn(rows, length)
+    kinds = {
+        "normal": lambda: 3 * noise,
+        "wide": lambda: 40 * noise,
+        "rising": lambda: noise.sort().values * 10,
+        "all -inf but one": lambda: noise.index_fill(1, torch.arange(1, length), -math.inf),
+    }
+    logits = draw.layout(kinds[draw.one(list(kinds))]().to(draw.one(FLOATS)))
+    logits.requires_grad_(draw.one(["forward", "with backward"]) != "forward")
+    ids = torch.zeros(rows, dtype=torch.int64)
+
+    def stock(logits: Tensor, ids: Tensor) -> tuple[Tensor, Tensor]:
+        log_p = logits.log_softmax(-1, dtype=torch.promote_types(logits.dtype, torch.float32))
+        return log_p.gather(1, ids[:, None])[:, 0], -(log_p.exp() * log_p.clamp(min=-1e4)).sum(1)
+
+    def call(function: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]) -> Tensor:
+        total = torch.add(*function(logits, ids))
+        return torch.autograd.grad(total, logits, total)[0] if logits.requires_grad else total
+
+    return partial(call, ops.token_logprobs), partial(call, stock), 0.02
+
+
 def codes(draw: Draw) -> tuple[Tensor, Tensor]:
     width = draw.one([1, 2, 3, 4, 8, 8, 12, 16, 32, 32, 96, 128, 500], "{} bytes")
     rows, queries = draw.shape(2**23 // max(width, 8))[::-1]
@@ -283,6 +307,7 @@ OPERATORS = {
     for make in [
         *(population_count, add_n, bincount, bincount_along),
         *(pack_bits, unpack_bits, apply_bitmask, hamming_distance, hamming_topk, filtered_topk),
+        token_logprobs,
     ]
 }
 OPERATORS |= {name: partial(special, case) for name, case in SPECIAL.items()}

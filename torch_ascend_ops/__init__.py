@@ -11,6 +11,8 @@ from ._loader import library_path
 from ._pack_bits import pack_bits, unpack_bits
 from ._population_count import population_count
 from ._special import *  # noqa: F403
+from ._token_logprobs import TokenLogprobs as TokenLogprobs
+from ._token_logprobs import token_logprobs
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "library_path",
     "pack_bits",
     "population_count",
+    "token_logprobs",
     "unpack_bits",
 ]
 __all__ += _special.__all__

@@ -46,6 +46,11 @@ def mark_as_random(op: Any) -> None:
         rand_ops.append(op)
 
 
+def register_named_tuple(kind: Any, name: str) -> None:
+    """Let torch.export save a program that returns a `kind`."""
+    torch.utils._pytree._register_namedtuple(kind, serialized_type_name=name)
+
+
 _after_import: dict[str, Callable[[], None]] = {}
 
 

@@ -80,6 +80,24 @@ def check_masks(ids, p):
         assert compact.equal(ops.apply_bitmask(p, ids[:2], rows=tensors[1], compact=True))
 
 
+def check_logprobs(ids, p):
+    def score(*tensors):
+        *masks, ids, logits = tensors
+        results = ops.token_logprobs(logits, ids, temperature=2, bitmask=(*masks, None)[0])
+        return results.logprobs * results.entropy
+
+    logits = torch.rand(*ids.shape, 6, dtype=p.dtype, requires_grad=True)
+    for placement in Replicate(), Shard(0), Shard(1):
+        for masks in [], [ids[..., None] * 64 + 63]:
+            check(score, [*masks, ids, logits], placement, placement)
+    whole = [distribute_tensor(x, mesh, [Replicate()]) for x in (ids[0, :1] * 64 + 63, ids)]
+    for placement in Shard(0), Shard(2):
+        sharded = distribute_tensor(logits.detach(), mesh, [placement])
+        for inference in False, True:
+            with torch.inference_mode(inference):
+                assert score(*whole, sharded).full_tensor().equal(score(ids, logits))
+
+
 def check_half_sums():
     """Each rank's part overflows."""
     ids, weights = torch.zeros(4, dtype=torch.int64), torch.tensor([6e4, 6e4, -6e4, -5e4]).half()
@@ -132,6 +150,7 @@ def main():
     check_half_sums()
     check_codes(ids)
     check_masks(ids, p)
+    check_logprobs(ids, p)
     check(ops.bincount, [ids.abs()], Shard(0), Partial(), communicates=True)
     sharded = distribute_tensor(torch.tensor([0, 1, 1, 3]), mesh, [Shard(0)])
     for bincount in ops.bincount, torch.ops.torch_ascend_ops.bincount:

@@ -17,9 +17,9 @@ def _fresh_compiler():
     torch.compiler.reset()
 
 
-def compile_for(device, function):
+def compile_for(device, function, backend=None):
     """Inductor generates NPU code with CANN's compilers, which the simulator does not have."""
-    backend = "inductor" if device.type == "cpu" else "aot_eager"
+    backend = backend or ("inductor" if device.type == "cpu" else "aot_eager")
     return torch.compile(function, fullgraph=True, dynamic=True, backend=backend)
 
 
@@ -101,6 +101,36 @@ def test_a_search_compiles_once_for_all_sizes_and_k(device):
         inputs = make_floats((rows // 3, bits), device), make_floats((rows, bits), device), k
         with torch.compiler.set_stance(stance):
             torch.testing.assert_close(compiled(*inputs), search(*inputs))
+
+
+class Policy(torch.nn.Module):
+    def forward(self, logits, ids, bitmask):
+        return ops.token_logprobs(logits[:, :-1], ids[:, 1:], temperature=0.7, bitmask=bitmask)
+
+
+@pytest.mark.parametrize("backend", ["aot_eager", pytest.param(None, marks=pytest.mark.slow)])
+def test_token_logprobs_compile_once_for_all_sizes_and_export(device, backend, tmp_path):
+    def inputs(*shape):
+        logits = make_floats(shape, device).requires_grad_()
+        return logits, make_ids(shape[:2], device), make_ids((shape[0], 1, 1), device) * 32 + 31
+
+    def with_gradient(policy, *inputs):
+        logprobs, entropy = policy(*inputs)
+        return logprobs, entropy, torch.autograd.grad((logprobs * entropy).sum(), inputs[0])
+
+    first, second = inputs(3, 4, 9), inputs(5, 7, 70)
+    sizes = [dict.fromkeys(range(count), torch.export.Dim.DYNAMIC) for count in (3, 2, 1)]
+    torch.export.save(
+        torch.export.export(Policy(), first, dynamic_shapes=sizes), tmp_path / "p.pt2"
+    )
+    loaded = torch.export.load(tmp_path / "p.pt2").module()
+    compiled = compile_for(device, Policy(), backend)
+    with_gradient(compiled, *first)
+    assert loaded(*second)._fields == ("logprobs", "entropy")
+    for policy in loaded, compiled, torch.fx.symbolic_trace(Policy()):
+        with torch.compiler.set_stance("fail_on_recompile"):
+            actual = with_gradient(policy, *second)
+        torch.testing.assert_close(actual, with_gradient(Policy(), *second))
 
 
 @pytest.mark.no_launch("it only traces")
@@ -201,6 +231,7 @@ def test_compiled_autograd_takes_the_whole_graph(order):
         weights = ops.add_n([ops.ndtri(p), ops.ndtri_exp(-p)], dtype=torch.float64)
         weights = ops.apply_bitmask(weights, torch.tensor([0b1101_0111]), 1)
         value = ops.bincount(ids, weights, size=3, dim=0).square().sum()
+        value = value + ops.add_n(ops.token_logprobs(weights, ids[0], temperature=2))
         return value if order == 1 else torch.autograd.grad(value, p, create_graph=True)[0].sum()
 
     value = loss()

@@ -10,6 +10,7 @@
 #include "ops/hamming/aclnn.h"
 #include "ops/pack_bits/aclnn.h"
 #include "ops/population_count/aclnn.h"
+#include "ops/token_logprobs/aclnn.h"
 #include "special/aclnn.h"
 
 /* CANN declares these in a header that only C++ can include. */
@@ -29,7 +30,7 @@ aclnnStatus aclDestroyTensor(const aclTensor*);
 
 enum { kNullPointer = 161001, kInvalid = 161002, kRoom = 1024 };
 
-static aclTensor* descriptors[128];
+static aclTensor* descriptors[160];
 static int described;
 
 static aclTensor* view(void* data, aclDataType dtype, int64_t size, int64_t stride, int64_t offset,
@@ -47,6 +48,13 @@ static aclTensor* matrix(void* data, aclDataType dtype, int64_t rows, int64_t co
   const int64_t sizes[] = {rows, columns}, strides[] = {columns, 1}, storage = rows * columns;
   return descriptors[described++] =
              aclCreateTensor(sizes, 2, dtype, strides, 0, ACL_FORMAT_ND, &storage, 1, data);
+}
+
+static aclTensor* two_rows_apart(void* data, aclDataType dtype, int64_t columns, int64_t apart) {
+  const int64_t sizes[] = {2, 1, columns}, strides[] = {apart, columns, 1};
+  const int64_t storage = apart + columns;
+  return descriptors[described++] =
+             aclCreateTensor(sizes, 3, dtype, strides, 0, ACL_FORMAT_ND, &storage, 1, data);
 }
 
 static void* on_device(const void* values, size_t size) {
@@ -131,6 +139,19 @@ int main(void) {
   CHECK(result.floats[0] == 0 && result.floats[2] == 0.75f);
   RUN(BincountBins, vector(id_data, ACL_INT32, 1), 0, vector(out, ACL_INT64, 1));
   CHECK(result.longs[0] == 3);
+  const aclTensor* const scores =
+      two_rows_apart(on_device((float[]){1, 2, 3, 9, 0, 0, 0}, 28), ACL_FLOAT, 3, 4);
+  const aclTensor* const allowed = two_rows_apart(on_device(&(int8_t){5}, 1), ACL_INT8, 1, 0);
+  const aclTensor* const tokens = vector(id_data, ACL_INT32, 2);
+  aclTensor* const logprobs = vector(out, ACL_FLOAT, 2);
+  aclTensor* const entropy = vector(on_device(NULL, 0), ACL_FLOAT, 2);
+  aclTensor* const statistics = vector(on_device(NULL, 0), ACL_FLOAT, 6);
+  aclTensor* const slopes = two_rows_apart(out, ACL_FLOAT, 3, 3);
+  const aclTensor* const upstream = vector(p_data, ACL_FLOAT, 2);
+  RUN(TokenLogprobs, scores, tokens, 2.0, allowed, logprobs, entropy, statistics);
+  CHECK(fabs(result.floats[0] + 0.313262) < 1e-6 && result.floats[1] == 0);
+  RUN(TokenLogprobsBackward, upstream, upstream, statistics, scores, tokens, 2.0, allowed, slopes);
+  CHECK(fabs(result.floats[2] - 0.0180824) < 1e-6 && result.floats[1] == 0);
 
   CHECK(PREPARE(Ndtri, NULL, floats) == kNullPointer);
   CHECK(PREPARE(Ndtri, vector(NULL, ACL_FLOAT, 3), floats) == kNullPointer);
@@ -161,6 +182,14 @@ int main(void) {
   CHECK(PREPARE(HammingDistance, query, ids, distances) == kInvalid);
   CHECK(PREPARE(HammingDistance, query, query, distances) == kInvalid);
   CHECK(PREPARE(HammingDistance, query, matrix(p_data, ACL_INT32, 3, 2), distances) == kInvalid);
+  CHECK(PREPARE(TokenLogprobs, scores, tokens, 1, NULL, logprobs, entropy, NULL) == kNullPointer);
+  CHECK(PREPARE(TokenLogprobs, scores, tokens, 0, NULL, logprobs, entropy, statistics) == kInvalid);
+  CHECK(PREPARE(TokenLogprobs, scores, ids, 1, NULL, logprobs, entropy, statistics) == kInvalid);
+  CHECK(PREPARE(TokenLogprobs, scores, tokens, 1, query, logprobs, entropy, statistics) ==
+        kInvalid);
+  CHECK(PREPARE(TokenLogprobs, scores, tokens, 1, NULL, entropy, entropy, statistics) == kInvalid);
+  CHECK(PREPARE(TokenLogprobsBackward, upstream, upstream, statistics, slopes, tokens, 1, NULL,
+                slopes) == kInvalid);
   CHECK(PREPARE(AddN, addends, 0, floats) == kInvalid);
   CHECK(PREPARE(AddN, addends, 4, floats) == kInvalid);
   CHECK(PREPARE(Bincount, ids, NULL, 0, floats) == kInvalid);

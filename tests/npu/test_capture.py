@@ -27,6 +27,9 @@ CALLS = BY_NAME | {
     "a compact mask": lambda ids, p: ops.apply_bitmask(
         p, ids[:3], 0, rows=ids[0, :3], compact=True
     ),
+    "token_logprobs of long rows": lambda ids, p: (
+        ops.token_logprobs(p.repeat(1, 400), ids[:, 0], temperature=0.5, bitmask=~ids).entropy
+    ),
     "a filtered search": lambda ids, p: ops.hamming_topk(ids, ids, 99, mask=p[:, 0] > 0.5)[1],
     "ndtri with out": lambda ids, p: ops.ndtri(p.detach(), out=torch.empty_like(p)),
     "apply_bitmask with out": lambda ids, p: ops.apply_bitmask(

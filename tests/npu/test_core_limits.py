@@ -20,6 +20,7 @@ CALLS = BY_NAME | {
 }
 CALLS |= {
     "hamming_topk": lambda ids, p: ops.hamming_topk(ids[:64, None], ids[:2048, None], 2)[0],
+    "token_logprobs": lambda ids, p: torch.stack(ops.token_logprobs(p.view(32, -1), ids[:32])),
 }
 
 

@@ -117,6 +117,33 @@ def test_apply_bitmask(measure, dtype):
     assert_near_the_bound(measure, ops.apply_bitmask, logits, bitmask, out=logits)
 
 
+@pytest.mark.parametrize(
+    ("shape", "dtype", "has_mask", "factor"),
+    [
+        ((4, 151_936), torch.bfloat16, False, 2.5),
+        ((4, 151_936), torch.float32, True, 2.5),
+        ((64, 151_936), torch.bfloat16, True, 1.5),
+        ((2048, 1000), torch.bfloat16, False, 2.5),
+        pytest.param((64, 151_936), torch.float32, False, 1.5, marks=pytest.mark.slow),
+        pytest.param((1024, 151_936), torch.bfloat16, True, 1.5, marks=pytest.mark.slow),
+        pytest.param((1024, 151_936), torch.float32, False, 1.5, marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_token_logprobs(measure, shape, dtype, has_mask, factor):
+    launch_ns = 5000
+    logits = torch.ones(shape, dtype=dtype).npu().requires_grad_()
+    ids, upstream = torch.zeros(shape[0]).long().npu(), torch.ones(shape[0]).npu()
+    bitmask = torch.full((shape[0], shape[1] // 32), 7).int().npu() if has_mask else None
+    results, forward = measure(ops.token_logprobs, logits, ids, bitmask=bitmask)
+    _, backward = measure(torch.autograd.grad, results, logits, [upstream] * 2)
+    read = logits.nbytes + (bitmask.nbytes if has_mask else 0)
+    for spent, moved, launches in (forward, read, 2), (backward, read + logits.nbytes, 1):
+        assert spent["modelled_ns"] <= factor * moved / BYTES_PER_NS + launches * launch_ns
+        assert read <= spent["gm_bytes_read"] <= 1.05 * read  # So the logits are read once.
+        assert (spent["tasks"], spent["launches"], spent["host_waits"]) == (launches, launches, 0)
+
+
 def test_pack_bits_of_floats(measure):
     assert_near_the_bound(measure, ops.pack_bits, torch.randn(8192, 768).npu(), threshold=0)
 

@@ -84,6 +84,9 @@ FORMAT_CALLS = {
     "ndtri": lambda ids, p: (ops.ndtri(p).float() * 10).round(),
     "add_n": lambda ids, p: ops.add_n([p, p]),
     "apply_bitmask": lambda ids, p: ops.apply_bitmask(p, ids),
+    "token_logprobs": lambda ids, p: (
+        ops.token_logprobs(p, ids.amin(1), bitmask=ids).entropy.mul(10).round()
+    ),
     "hamming_distance": lambda ids, p: ops.hamming_distance(ids, ids),
     "hamming_topk": lambda ids, p: torch.cat(ops.hamming_topk(ids, ids, 3)),
     "bincount": lambda ids, p: ops.bincount(ids, p),

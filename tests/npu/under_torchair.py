@@ -90,7 +90,7 @@ def test_every_operator_becomes_a_callback_forward_and_backward(dynamic, graphs)
 
     # Tracing decomposes the others. The last two serve only a bincount without size.
     names = {op._opname for op in overloads() if not op._schema.is_mutable}
-    names -= {"bincount", "_bincount_bins", "_bincount_unsized"}
+    names -= {"token_logprobs", "bincount", "_bincount_bins", "_bincount_unsized"}
     nodes, source = our_nodes(*graphs), "".join(graph_engine.callback_sources)
     assert {node.type for node in nodes} == {OURS + name for name in names}
     for name in names:

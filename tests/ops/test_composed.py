@@ -9,6 +9,7 @@ import torch
 from support import INTEGERS, SIMULATED, assert_identical, random_bits, scratch_bytes
 from support.bincount_oracle import assert_bins
 from support.calls import BY_NAME, make_floats, make_ids
+from support.softmax_oracle import Softmax
 
 import torch_ascend_ops as ops
 
@@ -59,6 +60,14 @@ def test_masking_in_place_takes_no_more_tasks_than_xgrammar(device, tasks, dtype
             assert tasks(ops.apply_bitmask, logits, bitmask) <= 16
         assert tasks(ops.apply_bitmask, logits, mask, rows=rows) <= 16
         assert tasks(ops.apply_bitmask, logits, mask[:3], rows=rows, compact=True) <= 16
+
+
+def test_token_logprobs_take_few_tasks(device, tasks):
+    logits, ids = make_floats((4, 6, 70), device).half()[:, :-1], make_ids((4, 5), device)
+    inputs = logits, ids.int(), 1.5, words((4, 1, 3), torch.int32, device)
+    raw = torch.ops.torch_ascend_ops
+    assert 0 < tasks(raw._token_logprobs, *inputs) <= 48
+    assert 0 < tasks(raw._token_logprobs_backward, *raw._token_logprobs(*inputs), *inputs) <= 48
 
 
 WEIGHTS = {
@@ -174,6 +183,29 @@ def test_pieces_give_the_same_results_in_bounded_memory(device, name):
         print(f"\n{name}, {scale} times the usual size: {scratch / 2**20:.0f} MiB")
         assert scratch <= PIECE
         assert_identical(result, op(*inputs))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "shape", [(8, 81, 151_936), (2, 201, 151_936), (1, 2, 60_000_000)], ids=str
+)
+def test_token_logprobs_in_pieces(device, shape):
+    batches, length = shape[0], shape[2]
+    logits = torch.empty(shape, dtype=torch.bfloat16).normal_(0, 3).to(device)[:, :-1]
+    ids = torch.randint(length, logits.shape[:2], device=device)
+    bitmask = words((*ids.shape, length // 32 - 5), torch.int32, device)
+    inputs, raw = (logits, ids, 1.5, bitmask), torch.ops.torch_ascend_ops
+    results, forward = scratch_bytes(device, raw._token_logprobs, *inputs)
+    upstream = torch.randn(2, *ids.shape, device=device)
+    gradient, backward = scratch_bytes(
+        device, raw._token_logprobs_backward, *upstream, results[2], *inputs
+    )
+    print(f"\ntoken_logprobs of {shape}: {forward / 1e6:.0f} MB, backward {backward / 1e6:.0f} MB")
+    assert max(forward, backward) <= 256e6
+    for at in np.s_[0, :2], np.s_[batches - 1, -2:]:
+        oracle = Softmax(logits[at], ids[at], 1.5, bitmask[at])
+        oracle.check(results[0][at], results[1][at])
+        oracle.check_gradient(gradient[at], upstream[0][at], upstream[1][at])
 
 
 @pytest.mark.parametrize("name", BY_NAME)

@@ -87,6 +87,20 @@ TYPE_ERRORS = {
     "apply_bitmask: rows has dtype bool": lambda ids, p: ops.apply_bitmask(
         p, ids, rows=p.new_ones(2).bool()
     ),
+    "token_logprobs: logits has dtype int64": lambda ids, p: ops.token_logprobs(ids, ids),
+    "token_logprobs: ids has dtype int16, but must be one of int32, int64": lambda ids, p: (
+        ops.token_logprobs(p, ids.short())
+    ),
+    "token_logprobs: ids must be a tensor, but got int": lambda ids, p: ops.token_logprobs(p, 0),
+    "token_logprobs: temperature must be a number": lambda ids, p: ops.token_logprobs(
+        p, ids, temperature=p
+    ),
+    "token_logprobs: bitmask has dtype bool": lambda ids, p: ops.token_logprobs(
+        p, ids.new_ones(2), bitmask=p.bool()
+    ),
+    "_token_logprobs_backward: grad_logprobs has dtype float16": lambda ids, p: (
+        raw._token_logprobs_backward(p.half(), p, p, p.unsqueeze(-1), ids, 1, None)
+    ),
     "hamming_topk: mask has dtype int64": lambda ids, p: ops.hamming_topk(ids, ids, 1, mask=ids),
     "hamming_distance: a has dtype bool, but must be one of int8,": lambda ids, p: (
         ops.hamming_distance(p.bool(), p.bool())
@@ -121,6 +135,24 @@ VALUE_ERRORS = {
     "apply_bitmask: rows has shape [2, ": lambda ids, p: ops.apply_bitmask(p, ids, rows=ids),
     "but with rows each must have two dimensions": lambda ids, p: ops.apply_bitmask(
         p, ids[0], rows=ids[0]
+    ),
+    "but must have the shape of logits without its last dimension, [2]": lambda ids, p: (
+        ops.token_logprobs(p, ids)
+    ),
+    "token_logprobs: logits has shape []": lambda ids, p: ops.token_logprobs(
+        p.new_ones(()), ids.new_ones(())
+    ),
+    **{
+        f"token_logprobs: temperature is {x}, but must be finite and above 0": (
+            lambda ids, p, x=x: ops.token_logprobs(p, ids.new_ones(2), temperature=float(x))
+        )
+        for x in ("0", "-1", "inf", "nan")
+    },
+    "token_logprobs: bitmask has shape [3, 1], but all": lambda ids, p: ops.token_logprobs(
+        p, ids.new_ones(2), bitmask=ids.new_ones(3, 1)
+    ),
+    "_token_logprobs_backward: statistics has shape [2, ": lambda ids, p: (
+        raw._token_logprobs_backward(p, p, p, p.unsqueeze(-1), ids, 1, None)
     ),
     "hamming_topk: mask has shape [1, 2], but must have shape [2] or [2, 2]": lambda ids, p: (
         ops.hamming_topk(ids, ids, 1, mask=p.new_ones(1, 2).bool())
@@ -206,6 +238,10 @@ def test_a_mix_of_devices(device, mode, fake):
             ops.apply_bitmask(here.float(), there)
         with pytest.raises(ValueError, match="apply_bitmask: rows is on meta, but must be on"):
             ops.apply_bitmask(row.float(), row, rows=there.view(1))
+        with pytest.raises(ValueError, match="token_logprobs: ids is on meta, but must be on"):
+            ops.token_logprobs(row.float(), there.view(1))
+        with pytest.raises(ValueError, match="token_logprobs: bitmask is on meta, but must be on"):
+            ops.token_logprobs(row.float(), row[0], bitmask=there)
 
 
 @pytest.mark.no_launch("the call is refused")
@@ -224,6 +260,7 @@ every_operator = pytest.mark.parametrize(
         ops.pack_bits,
         ops.unpack_bits,
         lambda x: ops.apply_bitmask(torch.ones(2), x),
+        lambda x: ops.token_logprobs(torch.ones(2), x),
         lambda x: ops.add_n([x]),
         lambda x: ops.ndtri(x, out=torch.empty(0)),
         lambda x: ops.ndtri(torch.ones(1), out=x),

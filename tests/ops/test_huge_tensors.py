@@ -1,5 +1,7 @@
 """More than 2^31 elements. These need about 13 GB of memory, and more on the simulator."""
 
+import math
+
 import pytest
 import scipy.special
 import torch
@@ -56,6 +58,18 @@ def test_unpack_bits_and_apply_bitmask(device):
     assert_marked(ops.unpack_bits(octets, LENGTH, bitorder="little"), False, True)
     logits = torch.ones(LENGTH, dtype=torch.float16, device=device)
     assert_marked(ops.apply_bitmask(logits, octets, 3, out=logits), 3, 1)
+
+
+def test_token_logprobs(device):
+    logits = torch.zeros(LENGTH, dtype=torch.bfloat16, device=device)
+    logits[-1] = 20
+    ids = torch.tensor(LENGTH - 1, device=device)
+    logprob, entropy = ops.token_logprobs(logits.requires_grad_(), ids)
+    share = 1 / (1 + (LENGTH - 1) * math.exp(-20))
+    assert logprob.item() == pytest.approx(math.log(share), rel=1e-5)
+    assert entropy.item() == pytest.approx(20 * (1 - share) - math.log(share), rel=1e-5)
+    logprob.backward()
+    assert logits.grad[-2:].tolist() == pytest.approx([-share * math.exp(-20), 1 - share], rel=0.01)
 
 
 def test_hamming(device):

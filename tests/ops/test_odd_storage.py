@@ -84,6 +84,8 @@ def test_lazily_negated_ids():
         ops.unpack_bits,
         lambda x: ops.hamming_topk(x, x, 1),
         lambda x: ops.apply_bitmask(torch.ones(200, 9), x),
+        lambda x: ops.token_logprobs(torch.ones(200, 100, 2), x),
+        lambda x: ops.token_logprobs(torch.ones(200, 9), torch.ones(200).int(), bitmask=x),
         lambda x: ops.apply_bitmask(torch.ones(1, 1), torch.ones(1, 1).int(), rows=x.view(-1)),
     ],
 )

@@ -77,6 +77,31 @@ def _mask_by_ids(ids: Tensor, p: Tensor) -> Tensor:
     return ops.apply_bitmask(p, ids.to(torch.uint8), 0.5)
 
 
+def _logprobs(logits: Tensor, ids: Tensor, bitmask: Tensor | None = None) -> Tensor:
+    return torch.stack(ops.token_logprobs(logits, ids, temperature=1.25, bitmask=bitmask))
+
+
+def _logit_gradient(grad: Tensor, logits: Tensor, *others: Tensor) -> Tensor:
+    return gradient(lambda x: _logprobs(x, *others), grad, logits)
+
+
+def _token_logprobs() -> Iterator[Check]:
+    for dtype in FLOATS:
+        for rows, length, has_mask in (9, 32_077, True), (80, 300, False), (1000, 11, True):
+            inputs = [(3 * torch.randn(rows, length)).to(dtype), torch.randint(-1, length, (rows,))]
+            inputs += [_values(torch.uint8, rows * length).view(rows, -1)] * has_mask
+            label = f"{rows} x {length} {dtype}"
+            yield Check(label, _logprobs, inputs, 80, floor=0.2)
+            ulp, floor = (80, 0.1) if dtype == torch.float32 else (1, 0.01)
+            inputs = [torch.rand(2, rows), *inputs]
+            yield Check(f"gradient, {label}", _logit_gradient, inputs, ulp, floor=floor)
+
+
+def _logprobs_of_ids(ids: Tensor, p: Tensor) -> Tensor:
+    logprobs, entropy = ops.token_logprobs(torch.stack([p, -p, p + p, p * p, 1 - p], -1), ids)
+    return logprobs + entropy
+
+
 def _codes(dtype: torch.dtype) -> list[Tensor]:
     return [_values(dtype, rows * 3).view(rows, 3) for rows in (101, 1003)]
 
@@ -138,6 +163,7 @@ OPERATORS: dict[str, Operator | Special] = {
     "pack_bits": Operator(lambda ids, p: ops.pack_bits(ids > 1), _pack_bits),
     "unpack_bits": Operator(lambda ids, p: ops.unpack_bits(ids), _unpack_bits),
     "apply_bitmask": Operator(_mask_by_ids, _apply_bitmask),
+    "token_logprobs": Operator(_logprobs_of_ids, _token_logprobs),
     "hamming_distance": Operator(
         lambda ids, p: ops.hamming_distance(ids.view(-1, 1), ids.view(-1, 1)[:4]), _hamming_distance
     ),

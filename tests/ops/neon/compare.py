@@ -10,6 +10,7 @@ import torch
 from support import FLOATS, HALVES, INTEGERS, assert_identical, random_bits
 from support.accuracy import assert_within_bounds, largest_errors, sample, upstream_for
 from support.oracles import ORACLES
+from support.softmax_oracle import Softmax
 
 from torch_ascend_ops._selftest.cases import OPERATORS
 
@@ -99,6 +100,21 @@ def check_apply_bitmask():
         )
         bitmask = torch.tensor(np.packbits(kept, bitorder="little"))
         assert_identical(neon(name, words, bitmask), words.where(torch.tensor(kept), 7))
+
+
+def check_token_logprobs():
+    for dtype, (rows, length) in itertools.product(FLOATS, [(20, 37), (3, 4001)]):
+        logits = (4 * torch.randn(rows, length)).to(dtype)
+        bitmask = random_bits(rng, length // 8 + 1, torch.uint8)
+        bitmask[:3] = 255
+        wide = torch.promote_types(dtype, torch.float32)
+        sizes = [2 * rows * wide.itemsize, logits.nbytes]
+        data = neon("token_logprobs", logits, bitmask, dtype=torch.uint8, length=sum(sizes))
+        results, gradient = data.split(sizes)
+        results = results.view(wide).view(2, rows)
+        oracle = Softmax(logits, torch.arange(rows), 1.5, bitmask)
+        oracle.check(*results)
+        oracle.check_gradient(gradient.view(dtype).view_as(logits), *results)
 
 
 def check_hamming_distance():

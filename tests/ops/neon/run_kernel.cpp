@@ -2,6 +2,7 @@
 // standard output. Several inputs come one after another. Built as one unit, as at::vec is slow to
 // parse.
 #include <cstdio>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -12,9 +13,28 @@
 #include "ops/hamming/cpu/kernel.cpp"
 #include "ops/pack_bits/cpu/kernel.cpp"
 #include "ops/population_count/cpu/kernel.cpp"
+#include "ops/token_logprobs/cpu/kernel.cpp"
 #include "special/cpu/kernel.cpp"
 
 using namespace torch_ascend_ops;
+
+// Row i has the id i, and the upstream gradients are the results. Writes those, and the gradient.
+void run_token_logprobs(c10::ScalarType dtype, int64_t rows, int64_t length, const void* logits,
+                        const void* bitmask, char* out) {
+  using namespace token_logprobs;
+  const int64_t bytes = rows * (dtype == c10::kDouble ? 8 : 4);
+  int64_t ids[kMaxTileRows];
+  std::iota(ids, ids + rows, 0);
+  const std::vector masks(rows, static_cast<const uint8_t*>(bitmask));
+  const Call call{dtype, length, length, 1.5};
+  const Logits tile{logits, rows, 0, length, ids, masks.data()};
+  Partial partials[kMaxTileRows];
+  double statistics[kMaxTileRows * kStatistics];
+  token_logprobs::DEFAULT::summarize(call, tile, partials, 1);
+  token_logprobs::DEFAULT::finish(call, partials, ids, rows, 1, {out, out + bytes, statistics, 0});
+  token_logprobs::DEFAULT::differentiate(call, tile, {out, out + bytes, statistics, 0},
+                                         out + 2 * bytes);
+}
 
 int main(int, char** arguments) {
   const std::string name = arguments[1];
@@ -54,6 +74,8 @@ int main(int, char** arguments) {
     apply_bitmask::DEFAULT::mask_run(
         {static_cast<int64_t>(c10::elementSize(dtype)), 7, 1, 1},
         {out.data(), from, static_cast<const uint8_t*>(inputs[1]), count, count});
+  } else if (name == "token_logprobs") {
+    run_token_logprobs(dtype, rows, count / rows, inputs[0], inputs[1], out.data());
   } else if (name == "list_true") {
     hamming::DEFAULT::list_true(reinterpret_cast<int64_t*>(out.data()),
                                 static_cast<const uint8_t*>(inputs[0]), count, 0);
