@@ -29,6 +29,7 @@ sanitize: $(VENV)/.group-build $(VENV)/.group-test
 bench: build $(VENV)/.xgrammar
 	$(PIP) install --quiet --no-build-isolation --editable '.[bench]'
 	$(BIN)/python benchmarks/cpu.py --publish
+	$(BIN)/python benchmarks/logprobs.py --publish
 	$(BIN)/python benchmarks/scaling.py --publish
 	$(BIN)/python benchmarks/sweep.py --publish
 

@@ -81,6 +81,25 @@ def long_cases(length: int) -> Iterator[Case]:
     ops.accelerate_torch(False)
 
 
+def logprob_cases(length: int) -> Iterator[Case]:
+    raw = torch.ops.torch_ascend_ops
+    shapes = [
+        (4, 151_936),
+        (length >> 16, 151_936),
+        (length >> 12, 151_936),
+        (length // 1024, 1000),
+        (length // 32, 8),
+        (length // 64, 17),
+    ]
+    for rows, width in shapes:
+        logits, ids = torch.randn(rows, width).bfloat16().npu(), torch.zeros(rows).long().npu()
+        name = f"token_logprobs {rows:,} x {width:,} bfloat16"
+        yield name, partial(ops.token_logprobs, logits, ids), None
+        inputs = logits, ids, 1.0, None
+        backward = partial(raw._token_logprobs_backward, *raw._token_logprobs(*inputs), *inputs)
+        yield f"{name}, backward", backward, None
+
+
 def hamming_cases(length: int) -> Iterator[Case]:
     for queries, rows in (256, length // 64), (1, length // 4):
         a, b = (torch.randint(2**62, (count, 4)).npu() for count in (queries, rows))
@@ -177,7 +196,7 @@ def main() -> None:
     )
     torch.manual_seed(0)
     bincounts = partial(bincount_cases, modelled=modelled)
-    for cases in elementwise_cases, long_cases, hamming_cases, bincounts:
+    for cases in elementwise_cases, long_cases, logprob_cases, hamming_cases, bincounts:
         for name, ours, stock in cases(length):
             if not name.startswith(args.only):
                 continue
