@@ -15,6 +15,7 @@ METRICS = {
     "student_copula": "by energy score",
     "binary_codes": "learned codes",
     "dirichlet_topics": "of the topics",
+    "policy_gradient": "Entropy at first and last",
 }
 
 
@@ -76,6 +77,18 @@ def test_dirichlet_topics(tmp_path, device):
     assert numbers(output, "of the topics")[0] > numbers(output, "independent pixels")[0] + 5
 
 
+def assert_the_policy_learns(output):
+    first, last = numbers(output, "Reward at first and last")
+    assert first < 0.5 < 0.8 < last
+    first, last = numbers(output, "Entropy at first and last")
+    assert last < first / 4
+
+
+@pytest.mark.slow
+def test_policy_gradient(tmp_path):
+    assert_the_policy_learns(train("policy_gradient", tmp_path, "--device=cpu"))
+
+
 @pytest.mark.sim
 @pytest.mark.parametrize("name", METRICS)
 def test_a_few_steps_on_the_default_device_in_strict_mode(name):
@@ -134,6 +147,13 @@ def test_constrained_decoding_waits_less_than_xgrammar_for_the_same_tokens(soc):
     ours, theirs = numbers(on_chip(soc, DECODING), "Waits")
     print(f"\n{soc}: {ours:g} waits, against {theirs:g}")
     assert ours < theirs
+
+
+@pytest.mark.sim
+@pytest.mark.slow
+@pytest.mark.parametrize("soc", ["Ascend950PR_9599", "Ascend910B1"])
+def test_policy_gradient_on_the_device(soc):
+    assert_the_policy_learns(on_chip(soc, "import policy_gradient; policy_gradient.main()"))
 
 
 @pytest.mark.sim
