@@ -73,6 +73,7 @@ SIMD_CALLEE void pick_logit(ascend::Words& chosen, __ubuf__ float* staged, __ubu
   Reg::Adds(place, place, 0u - low, all);
   Reg::Compares<uint32_t, AscendC::CMPMODE::EQ>(is_near, upper, high, all);
   Reg::Compares<uint32_t, AscendC::CMPMODE::LT>(is_here, place, count, is_near);
+  Reg::And(place, place, place, is_here);  // Idle lanes must point into UB too.
   Reg::Gather(chosen, (__ubuf__ uint32_t*)staged, place, is_here);
   Reg::Duplicate(none, kNotChosen);
   Reg::Select(chosen, chosen, none, is_here);
