@@ -169,6 +169,8 @@ def special(name: str, *x: Tensor) -> Case:
 def typical(name: str, dtype: torch.dtype, uniform_parameters: bool = False) -> Case:
     uniform = 1 - torch.rand(3, N // 16 if "inc" in name or "stdtr" in name else N, dtype=dtype)
     x = [make(u) for make, u in zip(SPECIAL[name].typical, uniform, strict=False)]
+    if name == "stdtrit":  # In float32, SciPy's stops near 3e18, which a df of 0.1 passes.
+        x[1].clamp_(0.02, 0.98)
     if uniform_parameters:
         x[:2] = (torch.empty_like(each).uniform_(0.1, 100) for each in x[:2])
     return special(name, *x)

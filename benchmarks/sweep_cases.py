@@ -95,9 +95,10 @@ def one_argument(case: Special, draw: Draw) -> Tensor:
 
 
 def several_arguments(case: Special, draw: Draw, scale: float) -> list[Tensor]:
-    shape = draw.shape(2**16 if "inc" in case.name else 2**19)
+    shape = draw.shape(2**16 if "inc" in case.name or "stdtr" in case.name else 2**19)
     x = [each.view(shape) for each in case.draw(math.prod(shape), torch.float64)]
-    x[:2] = (each * scale for each in x[:2])
+    scaled = len(x) - 1 if case.name.endswith(("inv", "stdtrit")) else 2  # Not a probability.
+    x[:scaled] = (each * scale for each in x[:scaled])
     if case.name.endswith(("inc", "incc")) and draw.one(["apart", "near the mean"]) != "apart":
         mean = x[0] / (x[0] + x[1]) if "beta" in case.name else x[0]
         x[-1] = mean * (1 - torch.rand(shape) / (2 + x[0].sqrt()))
@@ -116,7 +117,9 @@ def special(case: Special, draw: Draw) -> Case:
     x = [draw.layout(each.to(dtype)) for each in x]
     ours = partial(case.op, *x)
     if not in_torch:
-        return ours, by_numpy(getattr(scipy.special, name), *x), 1e-2
+        # SciPy's quantiles go wrong at extreme parameters, and its stdtrit in far tails.
+        is_unsure = name == "stdtrit" or (name.endswith("inv") and scale != 1)
+        return ours, by_numpy(getattr(scipy.special, name), *x), None if is_unsure else 1e-2
     if name == "ndtri_exp":
         return ours, in_float32(lambda x: torch.special.ndtri(x.exp()), *x), None
     function = partial(getattr(torch.special, name), *case.ints)
