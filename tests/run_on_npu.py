@@ -52,7 +52,7 @@ def main():
     in_parallel = ["-n", "2", "--dist", "worksteal"]
     again = [*in_parallel, "--hypothesis-profile=repeat"]
     # Only the results of operators can depend on how the work is shared among cores.
-    results = ["-k", "not (derivative or accuracy or vmap)"]
+    results = ["-k", "not (derivative or accuracy or vmap or switch or quantile)"]
     # Only add_n has another route without the module, and only an Ascend950 has formats here.
     add_n = composed(wanted, TESTS / "ops/test_add_n.py")
     return max(

@@ -1,12 +1,13 @@
 """Measures the errors of a special function against its oracle, and holds them to its bounds."""
 
-import functools
+from pathlib import Path
 
+import joblib
 import mpmath as mp
 import numpy as np
 import torch
 
-from . import HALVES, every_value, largest_ulp_error, to_numpy, values_and_gradients
+from . import HALVES, ROOT, every_value, largest_ulp_error, to_numpy, values_and_gradients
 
 
 def float32_bits(case):
@@ -59,16 +60,23 @@ def _long_double(x):
     return np.ldexp(both_parts, max(-20_000, min(exponent, 20_000)))
 
 
-@functools.lru_cache(2**14)
-def _precise_at(oracle, point, digits):
+# mpmath is slow, and the runs for other instruction sets and chips ask for the same points. An edit
+# of any oracle starts a new cache.
+_SOURCES = [Path(__file__), *sorted(Path(__file__).with_name("oracles").glob("*.py"))]
+_VERSION = joblib.hash([mp.__version__, *(path.read_bytes() for path in _SOURCES)])
+
+
+@joblib.Memory(ROOT / "build/oracles" / _VERSION, verbose=0).cache(ignore=["oracle"])
+def _precise(oracle, name, points, digits):
     with mp.workdps(digits):
-        return list(map(_long_double, oracle.precise(*map(mp.mpf, point))))
+        rows = [oracle.precise(*map(mp.mpf, point)) for point in points.tolist()]
+        return np.array([list(map(_long_double, row)) for row in rows]).T
 
 
 def precise(oracle, *inputs, digits=0):
     """A row for each result of the oracle, with more digits than float64."""
-    points = zip(*(x.tolist() for x in inputs), strict=True)
-    return np.array([_precise_at(oracle, point, digits or oracle.digits) for point in points]).T
+    points = np.array([x.tolist() for x in inputs]).T
+    return _precise(oracle, (oracle.case.name, oracle.case.ints), points, digits or oracle.digits)
 
 
 def limit(bound, x):
