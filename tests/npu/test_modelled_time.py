@@ -181,7 +181,7 @@ def test_bincount(within, bins, ceiling, pattern):
 
 
 @pytest.mark.parametrize(
-    ("bins", "power", "ceiling"), [(256, 1, 76), (256, 3, 173), (50_000, 1, 184)]
+    ("bins", "power", "ceiling"), [(256, 1, 76), (256, 3, 173), (50_000, 1, 162)]
 )
 def test_bincount_of_float32_weights(within, bins, power, ceiling):
     ids, weights = uniform(bins), torch.randn(LENGTH) ** power  # Cubes have too wide a range.

@@ -131,13 +131,21 @@ inline void choose_slice(Tiling& tiling, const Problem& problem, const Footprint
 inline Tiling make_tiling(const ascend::Chip& chip, const Problem& problem,
                           const Footprint& needs) {
   const uint64_t ub_bytes = chip.simt_ub_bytes() - needs.range_bytes;
-  const uint64_t capacity =
-      (ub_bytes - kSmallestTile * needs.id_bytes) / needs.slot_bytes / kNarrowStep * kNarrowStep;
+  const auto slots_beside = [&](uint64_t tile) {
+    return (ub_bytes - tile * needs.id_bytes) / needs.slot_bytes / kNarrowStep * kNarrowStep;
+  };
+  const uint64_t capacity = slots_beside(kSmallestTile);
 
   Tiling tiling{};
   if (!split_for_registers(tiling, problem, chip.cores) &&
       !split_for_groups(tiling, problem, chip.cores, capacity)) {
-    split_for_atomics(tiling, problem, chip.cores, capacity, needs.slot_bytes / sizeof(uint32_t));
+    // Windows that share a slab skip most ids, so a small tile does not repay starting the threads.
+    // Larger tiles may cost a window, which pays only in a long slab.
+    const bool skips =
+        problem.slab_slots > capacity && problem.slab_ids > chip.cores * kAtomicsPerLaunch;
+    split_for_atomics(tiling, problem, chip.cores,
+                      skips ? slots_beside(2 * kSmallestTile) : capacity,
+                      needs.slot_bytes / sizeof(uint32_t));
   }
   tiling.windows = ceil_div(problem.slots, tiling.window);
   tiling.pitch = round_up(tiling.window, tiling.in_registers       ? kRegisterBins

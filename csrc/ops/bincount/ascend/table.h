@@ -38,13 +38,21 @@ SIMT_CALLEE void update(__ubuf__ uint32_t* table, uint32_t pitch, uint32_t slot,
   }
 }
 
+// Many slots belong to other windows, and cost only their load. So two are read at a time.
 template <Sum S, Pass P>
 __simt_vf__ __launch_bounds__(kThreads) inline void add_tile(
     __ubuf__ uint32_t* table, uint32_t pitch, uint32_t first_slot, uint32_t window,
     int32_t precision, __ubuf__ uint32_t* slots, __ubuf__ Word<S>* words, uint32_t count) {
-  for (uint32_t i = threadIdx.x; i < count; i += kThreads) {
-    const uint32_t slot = slots[i] - first_slot;
-    if (slot < window) update<S, P>(table, pitch, slot, words[i], precision);
+  for (uint32_t i = threadIdx.x; i < count / 2; i += kThreads) {
+    const uint64_t pair = ((__ubuf__ uint64_t*)slots)[i];
+    const uint32_t first = static_cast<uint32_t>(pair) - first_slot;
+    const uint32_t second = static_cast<uint32_t>(pair >> 32) - first_slot;
+    if (first < window) update<S, P>(table, pitch, first, words[2 * i], precision);
+    if (second < window) update<S, P>(table, pitch, second, words[2 * i + 1], precision);
+  }
+  if (threadIdx.x < count % 2) {
+    const uint32_t last = slots[count - 1] - first_slot;
+    if (last < window) update<S, P>(table, pitch, last, words[count - 1], precision);
   }
 }
 
