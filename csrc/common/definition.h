@@ -40,7 +40,8 @@ void implement_composite(torch::Library& library, const char* name, Kernel kerne
   library.impl(name, c10::DispatchKey::FuncTorchBatchedDecomposition, kernel);
 }
 
-// Fill(out, arguments...) writes every element of a new, dense result.
+// Fill(out, arguments...) writes every element of a new, dense result. Kernels are registered as
+// plain pointers: TORCH_FN would compile a boxing wrapper for each, not one for each signature.
 template <typename Op, auto Fill>
 class Definition;
 
@@ -54,19 +55,18 @@ class Definition<Op, Fill> {
                      Autograd autograd = torch::CppFunction::makeFallthrough()) {
     define_schema(library, Op::kName, "(", parameters, ") -> ", Op::kReturns);
     if constexpr (HasComposedForm<Op>) composed_operators().insert(Op::kPublicName);
-    library.impl(Op::kName, c10::kCPU, TORCH_FN(on_cpu));
-    library.impl(Op::kName, c10::kMeta, TORCH_FN(on_meta));
+    library.impl(Op::kName, c10::kCPU, on_cpu);
+    library.impl(Op::kName, c10::kMeta, on_meta);
     library.impl(Op::kName, c10::DispatchKey::Autograd, std::move(autograd));
     // This also receives an empty list of tensors, which has no device to dispatch on.
-    library.impl(Op::kName, kEveryDevice, TORCH_FN(elsewhere));
-    library.impl(Op::kName, c10::DispatchKey::CompositeImplicitAutogradNestedTensor,
-                 TORCH_FN(elsewhere));
-    library.impl(Op::kName, kAbovePython, TORCH_FN(above_python));
+    library.impl(Op::kName, kEveryDevice, elsewhere);
+    library.impl(Op::kName, c10::DispatchKey::CompositeImplicitAutogradNestedTensor, elsewhere);
+    library.impl(Op::kName, kAbovePython, above_python);
     if constexpr (Op::kHasOut) {
       const std::string into = Op::into_name();
       define_schema(library, into, "(Tensor(a!) out, ", parameters, ") -> Tensor(a!)");
-      library.impl(into.c_str(), c10::kCPU, TORCH_FN(into_on_cpu));
-      library.impl(into.c_str(), kEveryDevice, TORCH_FN(into_elsewhere));
+      library.impl(into.c_str(), c10::kCPU, into_on_cpu);
+      library.impl(into.c_str(), kEveryDevice, into_elsewhere);
       library.impl(into.c_str(), c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
     }
     // A private operator has no `out` overload: the public one that calls it defines that.
@@ -75,8 +75,8 @@ class Definition<Op, Fill> {
       const size_t star = parameters.find(", *");
       define_schema(library, name, "(", parameters.substr(0, star), ", *, Tensor(a!) out",
                     star == parameters.npos ? "" : parameters.substr(star + 3), ") -> Tensor(a!)");
-      library.impl(name.c_str(), kComposite, TORCH_FN(Op::call_with_out));
-      library.impl(name.c_str(), c10::DispatchKey::Functionalize, TORCH_FN(Op::call_with_out));
+      library.impl(name.c_str(), kComposite, Op::call_with_out);
+      library.impl(name.c_str(), c10::DispatchKey::Functionalize, Op::call_with_out);
     }
   }
 

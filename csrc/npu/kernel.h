@@ -24,8 +24,8 @@ template <typename Op, auto FindFallbackReason, typename Output, typename... Arg
 class Kernel<Op, FindFallbackReason, Fill> {
  public:
   static void register_in(torch::Library& library) {
-    library.impl(Op::kName, TORCH_FN(run));
-    if constexpr (Op::kHasOut) library.impl(Op::into_name().c_str(), TORCH_FN(run_into));
+    library.impl(Op::kName, run);
+    if constexpr (Op::kHasOut) library.impl(Op::into_name().c_str(), run_into);
   }
 
  private:

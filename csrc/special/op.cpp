@@ -175,12 +175,11 @@ struct Kernels<SpecialOp<F, IsGradient, Arguments...>> {
 
   static void define(torch::Library& library) {
     derivatives_id<F>();
-    Definition<Op, fill>::define(library,
-                                 parameters(Traits<F>::kArguments, Traits<F>::kHasInt, IsGradient),
-                                 TORCH_FN(with_autograd));
+    Definition<Op, fill>::define(
+        library, parameters(Traits<F>::kArguments, Traits<F>::kHasInt, IsGradient), with_autograd);
     if constexpr (!IsGradient) {
       for (const c10::DispatchKey key : c10::autocast_dispatch_keyset) {
-        library.impl(Op::kName, key, TORCH_FN(with_autocast));
+        library.impl(Op::kName, key, with_autocast);
       }
     }
   }

@@ -106,9 +106,8 @@ at::Tensor add_sequentially(at::TensorList tensors, Dtype wanted) {
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
-  Definition<AddN, fill>::define(m, "Tensor[] tensors, *, ScalarType? dtype=None",
-                                 TORCH_FN(with_autograd));
-  m.impl(AddN::kName, c10::DispatchKey::Batched, TORCH_FN(add_sequentially));
+  Definition<AddN, fill>::define(m, "Tensor[] tensors, *, ScalarType? dtype=None", with_autograd);
+  m.impl(AddN::kName, c10::DispatchKey::Batched, add_sequentially);
 }
 
 }  // namespace torch_ascend_ops::add_n

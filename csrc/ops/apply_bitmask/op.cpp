@@ -171,7 +171,7 @@ TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   Definition<ApplyBitmask, fill>::define(
       m,
       "Tensor input, Tensor bitmask, float? value=None, Tensor? rows=None, *, bool compact=False",
-      TORCH_FN(with_autograd));
+      with_autograd);
 }
 
 }  // namespace torch_ascend_ops::apply_bitmask

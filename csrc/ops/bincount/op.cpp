@@ -71,10 +71,10 @@ at::Tensor gather_with_autograd(const at::Tensor& grad, const at::Tensor& input,
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   Definition<Bincount, fill>::define(
       m, "Tensor input, Tensor? weights, SymInt bins, int? dim, ScalarType? dtype=None",
-      TORCH_FN(with_autograd));
+      with_autograd);
   Definition<BinsNeeded, fill_bins>::define(m, "Tensor input, SymInt minlength");
   Definition<Gather, fill_gathered>::define(m, "Tensor grad, Tensor input, int? dim",
-                                            TORCH_FN(gather_with_autograd));
+                                            gather_with_autograd);
 }
 
 }  // namespace torch_ascend_ops::bincount

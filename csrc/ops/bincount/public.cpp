@@ -127,10 +127,10 @@ TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   const char* const plain = ", ScalarType? dtype=None) -> Tensor";
   const char* const with_out = ", Tensor(a!) out, ScalarType? dtype=None) -> Tensor(a!)";
   // torch.ops tries overloads in this order, and would read any one-element tensor as an int.
-  define("bincount.tensor_size", "Tensor size", plain, TORCH_FN(with_tensor_size));
-  define("bincount.tensor_size_out", "Tensor size", with_out, TORCH_FN(with_tensor_size_out));
-  define("bincount", "SymInt? size=None", plain, TORCH_FN(count));
-  define("bincount.out", "SymInt? size=None", with_out, TORCH_FN(count_out));
+  define("bincount.tensor_size", "Tensor size", plain, with_tensor_size);
+  define("bincount.tensor_size_out", "Tensor size", with_out, with_tensor_size_out);
+  define("bincount", "SymInt? size=None", plain, count);
+  define("bincount.out", "SymInt? size=None", with_out, count_out);
 }
 
 }  // namespace torch_ascend_ops::bincount

@@ -38,8 +38,8 @@ at::Tensor by_guessing(const at::Tensor& input, int64_t minlength) {
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   m.def(c10::str(Unsized::kName, "(Tensor input, int minlength) -> Tensor").c_str());
-  m.impl(Unsized::kName, kEveryDevice, TORCH_FN(in_two_passes));
-  m.impl(Unsized::kName, c10::kCPU, TORCH_FN(by_guessing));
+  m.impl(Unsized::kName, kEveryDevice, in_two_passes);
+  m.impl(Unsized::kName, c10::kCPU, by_guessing);
   m.impl(Unsized::kName, c10::DispatchKey::Autograd, torch::CppFunction::makeFallthrough());
 }
 

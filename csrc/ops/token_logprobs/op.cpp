@@ -142,17 +142,16 @@ TwoTensors without_statistics(In logits, In ids, double temperature, Bitmask bit
 
 TORCH_LIBRARY_FRAGMENT(torch_ascend_ops, m) {
   Definition<Forward, fill_results>::define(
-      m, "Tensor logits, Tensor ids, float temperature, Tensor? bitmask",
-      TORCH_FN(results_with_autograd));
+      m, "Tensor logits, Tensor ids, float temperature, Tensor? bitmask", results_with_autograd);
   Definition<Backward, fill_gradient>::define(
       m,
       "Tensor grad_logprobs, Tensor grad_entropy, Tensor statistics, Tensor logits, Tensor ids, "
       "float temperature, Tensor? bitmask",
-      TORCH_FN(gradient_with_autograd));
+      gradient_with_autograd);
   define_schema(m, kTokenLogprobs,
                 "(Tensor logits, Tensor ids, *, float temperature=1.0, Tensor? bitmask=None) -> "
                 "(Tensor logprobs, Tensor entropy)");
-  implement_composite(m, kTokenLogprobs, TORCH_FN(without_statistics));
+  implement_composite(m, kTokenLogprobs, without_statistics);
 }
 
 }  // namespace torch_ascend_ops::token_logprobs
