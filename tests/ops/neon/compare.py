@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import torch
-from support import FLOATS, HALVES, INTEGERS, assert_identical, random_bits
+from support import FLOATS, HALVES, INTEGERS, assert_identical, random_bits, round_to
 from support.accuracy import assert_within_bounds, largest_errors, sample, upstream_for
 from support.oracles import ORACLES
 from support.softmax_oracle import Softmax
@@ -65,6 +65,11 @@ def check_bincount():
                 slots, wide = neon("to_slots", ids, dtype=torch.int32).numpy(), ids.long().numpy()
                 found, kept = slots[slots < 100], wide[(wide >= 0) & (wide < 100)]
                 assert sorted(found) == sorted(kept)
+    for dtype, length, method in itertools.product(FLOATS, [2, 7], range(3)):
+        ids, weights = torch.randint(5, (300, length)), torch.randn(300, length, dtype=dtype)
+        sums = torch.zeros(300, 5, dtype=torch.float64).scatter_add(1, ids, weights.double())
+        found = neon(f"fill_rows {method}", weights, ids.int(), length=sums.numel())
+        assert_identical(found, round_to(sums.numpy(), dtype).flatten())
 
 
 def codes_of_each_width():

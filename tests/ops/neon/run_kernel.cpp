@@ -10,6 +10,7 @@
 #include "ops/add_n/cpu/kernel.cpp"
 #include "ops/apply_bitmask/cpu/kernel.cpp"
 #include "ops/bincount/cpu/kernel.cpp"
+#include "ops/bincount/cpu/short_rows/kernel.cpp"
 #include "ops/hamming/cpu/kernel.cpp"
 #include "ops/pack_bits/cpu/kernel.cpp"
 #include "ops/population_count/cpu/kernel.cpp"
@@ -98,6 +99,13 @@ int main(int, char** arguments) {
   } else if (name == "to_slots") {
     bincount::DEFAULT::to_slots(dtype, count, reinterpret_cast<uint32_t*>(out.data()), inputs[0],
                                 100);
+  } else if (name.starts_with("fill_rows")) {  // The method follows the name.
+    const int64_t length = count / rows, bins = std::ssize(out) / c10::elementSize(dtype) / rows;
+    std::vector<double> sums(rows * bins);
+    bincount::DEFAULT::fill_rows(
+        static_cast<bincount::Method>(name.back() - '0'),
+        {rows, length, bins, {c10::kInt, inputs[1], length}, {dtype, inputs[0], length}},
+        out.data(), sums.data());
   } else if (name == "widen") {
     DEFAULT::widen(dtype, c10::kDouble, count, out.data(), inputs[0]);
   } else {
