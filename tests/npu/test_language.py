@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import aclnn_library
 import pytest
@@ -22,24 +22,26 @@ def _needs_clang(request):
         give_up("needs Debian's clang-15 and clang-tools-15")
 
 
-@pytest.fixture(scope="module")
-def sources(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(ROOT)
-        plan = Plan(tmp_path_factory.mktemp("generated"))
-        found = aclnn_library.add_sources(plan)
-        plan.run()
-    return {name: ROOT / source for name, source in found.items()}
+def test_no_kernel_breaks_a_rule(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    plan = Plan(tmp_path)
+    sources = aclnn_library.add_sources(plan)
+    plan.run()
+    assert sources.keys() == set(build.kernels)
 
-
-@pytest.mark.parametrize("kernel", build.kernels)
-def test_a_kernel_breaks_no_rule(kernel, sources):
-    assert rules.violations_in_source(sources[kernel]) == {}
-    functions = rules.device_functions(sources[kernel])
-    sections = {section for section, _ in functions.values()}
-    assert "kernel" in sections
-    assert sections & {"simd", "simt"}
-    assert rules.violations_in_code(functions) == {}
+    # Sources that start with the same header consist mostly of it, so they are checked as one unit.
+    families = defaultdict(list)
+    for source in (ROOT / source for source in sources.values()):
+        families[re.search("#include .*", source.read_text())[0]].append(source)
+    unit = tmp_path / "unit.cpp"
+    for family in families.values():
+        unit.write_text("".join(f'#include "{source}"\n' for source in family))
+        assert rules.violations_in_source(unit) == {}
+        functions = rules.device_functions(unit)
+        sections = Counter(section for section, _ in functions.values())
+        assert sections["kernel"] >= len(family)
+        assert sections["simd"] + sections["simt"] >= len(family)
+        assert rules.violations_in_code(functions) == {}
 
 
 def test_each_rule_finds_its_planted_violations_and_no_others():

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import (
     FLOATS,
@@ -65,6 +65,7 @@ def test_integers_promote_to_the_default_dtype(device, name, dtype, default):
         torch.set_default_dtype(torch.float32)
 
 
+@settings(max_examples=50)  # For each function, and all share the code that reads layouts.
 @given(st.data(), shapes, st.sampled_from(FLOATS), seeds)
 def test_any_layout_and_position_gives_the_same_bits(device, name, data, shape, dtype, rng):
     def inputs(count):

@@ -2,6 +2,7 @@
 
 import atexit
 import ctypes
+import gc
 import os
 import sys
 from importlib.machinery import PathFinder, SourceFileLoader
@@ -35,3 +36,8 @@ class _NpuModuleFinder:
 
 
 sys.meta_path[:0] = [_TorchNpuFinder, _NpuModuleFinder]
+
+# Many tests start a short program, which would spend a third of its time scanning torch's modules
+# for garbage: as they are imported, and again at exit.
+gc.set_threshold(100_000)
+atexit.register(gc.freeze)
