@@ -27,8 +27,7 @@ void allow_all(const at::Tensor& words, const at::Tensor& flags) {
 class Masker {
  public:
   Masker(const at::Tensor& bitmask, const at::Tensor& logits, Value value)
-      : reader_(bitmask),
-        value_(RoundedNumber(value.value_or(-INFINITY), logits.scalar_type()).value) {}
+      : reader_(bitmask), value_(fill_value(value, logits).value) {}
 
   // `words` has a row for each row of `logits`, or one for all.
   void mask_rows(const at::Tensor& logits, const at::Tensor& words) const {

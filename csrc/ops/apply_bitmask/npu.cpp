@@ -19,7 +19,7 @@ void fill(const at::Tensor& out, const at::Tensor& input, const at::Tensor& bitm
   const at::Tensor list = is_given(rows) ? in_base_format(*rows).contiguous() : at::Tensor();
   const std::optional<at::Tensor> view = npu::view_as_matrix(out);
   const at::Tensor to = view ? *view : at::empty(from.sizes(), from.options());
-  const uint64_t bits = bits_of(value, input);
+  const uint64_t bits = fill_value(value, input).bits;
   npu::Call call;
   call.run(compact ? ACLNN(ApplyCompactBitmask) : ACLNN(ApplyBitmask), call.describe_matrix(from),
            call.describe_matrix(mask), &bits, list.defined() ? call.describe_flat(list) : nullptr,

@@ -113,7 +113,7 @@ void fill(const at::Tensor& out, const at::Tensor& input, const at::Tensor& bitm
           Rows rows, bool compact) {
   if (out.numel() == 0) return;
   const at::Tensor mask = with_contiguous_rows(bitmask, row_length(out));
-  const Job job(out, input, mask, bits_of(value, input), is_given(rows));
+  const Job job(out, input, mask, fill_value(value, input).bits, is_given(rows));
   const auto mask_run = CPU_KERNEL(mask_run);
 
   if (!is_given(rows)) {

@@ -11,8 +11,8 @@ namespace torch_ascend_ops::apply_bitmask {
 using Value = std::optional<double>;  // A schema cannot spell its default, -inf.
 using Rows = const std::optional<at::Tensor>&;
 
-inline uint64_t bits_of(Value value, const at::Tensor& input) {
-  return RoundedNumber(value.value_or(-INFINITY), input.scalar_type()).bits;
+inline RoundedNumber fill_value(Value value, const at::Tensor& input) {
+  return RoundedNumber(value.value_or(-INFINITY), input.scalar_type());
 }
 
 struct ApplyBitmask
