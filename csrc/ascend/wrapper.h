@@ -74,6 +74,13 @@ Matrix read_matrix(const aclTensor* descriptor, const aclDataType (&accepted)[Si
   return require_dtype(read_matrix(descriptor), accepted);
 }
 
+inline std::vector<Tensor> read_tensors(const std::vector<const aclTensor*>& descriptors,
+                                        aclDataType dtype) {
+  std::vector<Tensor> tensors;
+  for (const aclTensor* each : descriptors) tensors.push_back(read_tensor(each, {dtype}));
+  return tensors;
+}
+
 // Places arrays in a workspace, each at the start of a cache line.
 class Layout {
  public:

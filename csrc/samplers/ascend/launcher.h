@@ -68,9 +68,7 @@ aclnnStatus prepare_gradient(std::initializer_list<const aclTensor*> x, aclTenso
                              uint64_t* workspace_size, aclOpExecutor** executor) {
   return prepare(workspace_size, executor, [&](const Chip& chip) {
     const Tensor result = read_tensor(out, kRealDtypes);
-    std::vector<Tensor> inputs;
-    for (const aclTensor* input : x) inputs.push_back(read_tensor(input, {result.dtype}));
-    return special::device::plan_on_threads<Functor>(chip, result, inputs);
+    return special::device::plan_on_threads<Functor>(chip, result, read_tensors(x, result.dtype));
   });
 }
 

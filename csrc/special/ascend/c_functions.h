@@ -21,9 +21,9 @@ aclnnStatus prepare_formula(std::vector<const aclTensor*> grad, int64_t n,
   return prepare(workspace_size, executor, [&](const Chip& chip) {
     require(0 <= n && n <= kLargestInt && 0 <= by && by < Traits<F>::kTensors);
     const Tensor result = read_tensor(out, kRealDtypes);
-    std::vector<Tensor> inputs;
-    for (const aclTensor* input : grad) inputs.push_back(read_tensor(input, {result.dtype}));
-    for (const aclTensor* input : x) inputs.push_back(read_tensor(input, {result.dtype}));
+    std::vector<const aclTensor*> operands = grad;
+    operands.insert(operands.end(), x);
+    const std::vector<Tensor> inputs = read_tensors(operands, result.dtype);
     return with_wrt<F>(grad.empty() ? kValue : by, [&](auto wrt) {
       return plan_formula<F, decltype(wrt)::value>(chip, result, inputs, n);
     });
