@@ -5,13 +5,13 @@ Outside the support a formula gets a harmless point instead, so that no gradient
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 from torch.distributions import Distribution
 
-from ._laws import LAWS, Law
+from ._laws import LAWS, Formula, Law
 from ._numbers import NUMBERS, promoted, unless_autocast
 
 
@@ -43,17 +43,36 @@ def _check(method: str, name: str, argument: object, distribution: Distribution)
         )
 
 
-def _given_odds(distribution: Distribution) -> str:
-    """Torch derives the other one on demand, with fewer digits, and stores it after the first."""
-    return next(name for name in distribution.__dict__ if name in ("probs", "logits"))
+def _given_odds(distribution: Distribution) -> list[str]:
+    """Return which of `probs` and `logits` the distribution may have been given.
+
+    Torch derives the other on demand, with fewer digits, and stores it after the first. But
+    `expand` stores `probs` first whichever was given, and then takes `logits` for its `_param`.
+    """
+    stored = distribution.__dict__
+    names = [name for name in stored if name in ("probs", "logits")]
+    return names[:1] if stored[names[0]] is stored.get("_param") else names
+
+
+def _success_and_failure(
+    probs: Tensor | None = None, logits: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    if logits is None:
+        assert probs is not None
+        return probs, 1 - probs
+    success, failure = logits.sigmoid(), logits.neg().sigmoid()
+    if probs is None:
+        return success, failure
+    # Logits that were derived from probabilities next to 0 or 1 are clamped, and do not match them.
+    return probs, failure.where(success == probs, 1 - probs)
 
 
 def _operands(
     method: str, distribution: Distribution, law: Law, argument: Tensor | float
 ) -> tuple[list[Tensor], torch.dtype]:
     """Return the argument and the parameters in at least float32, and the dtype of the result."""
-    names = [_given_odds(distribution) if name == "odds" else name for name in law.parameters]
-    given = [argument, *(getattr(distribution, name) for name in names)]
+    odds = _given_odds(distribution) if law.has_odds else []
+    given = [argument, *(getattr(distribution, name) for name in (*law.parameters, *odds))]
     tensors = [x for x in given if isinstance(x, Tensor)]
     dtype = promoted([x for x in tensors if x.is_floating_point() and x.dim() > 0] or tensors)
     beside = ([x for x in tensors if not x.is_cpu] or tensors)[0]
@@ -64,11 +83,15 @@ def _operands(
     # A product brings a number or a 0-d tensor from the CPU without waiting for the device.
     operands = [x.to(one.dtype) if isinstance(x, Tensor) else one * x for x in given]
     operands = [x if x.device == one.device else one * x for x in operands]
-    if names[-1] == "logits":
-        operands[-1:] = operands[-1].sigmoid(), operands[-1].neg().sigmoid()
-    elif names[-1] == "probs":
-        operands.append(1 - operands[-1])
+    if odds:
+        by_name = dict(zip(odds, operands[-len(odds) :], strict=True))
+        operands[-len(odds) :] = _success_and_failure(**by_name)
     return operands, dtype
+
+
+def _detached_where(is_outside: Tensor, parameters: Sequence[Tensor]) -> list[Tensor]:
+    """With extreme parameters a slope overflows even at a harmless point, and 0 * inf is NaN."""
+    return [x.detach().where(is_outside, x) if x.requires_grad else x for x in parameters]
 
 
 def _without_checks(distribution: Distribution) -> Distribution:
@@ -110,14 +133,14 @@ def _support_of(distribution: Distribution) -> object:
 
 
 def _cdf_between(
-    formula: Callable[[Tensor], Tensor], x: Tensor, low: Tensor | float, high: Tensor | float
+    formula: Formula, x: Tensor, low: Tensor | float, high: Tensor | float, *parameters: Tensor
 ) -> Tensor:
     is_above = x >= high
     is_outside = (x <= low) | is_above
     start, end = (torch.zeros_like(x) + bound for bound in (low, high))
     start = start.where(start > -math.inf, end.clamp(max=0) - 2)
     harmless = (start + ((end - start) / 2).clamp(max=1)).detach()
-    result = formula(harmless.where(is_outside, x))
+    result = formula(harmless.where(is_outside, x), *_detached_where(is_outside, parameters))
     return result.masked_fill(is_outside, 0).masked_fill(is_above, 1)
 
 
@@ -148,8 +171,7 @@ def cdf(distribution: Distribution, value: Tensor | float) -> Tensor:
 
     (x, *parameters), dtype = _operands("cdf", distribution, law, value)
     x, low = (x, law.low) if law.icdf else (x.detach().floor(), -1)
-    result = _cdf_between(lambda x: law.cdf(x, *parameters), x, low, law.high)
-    return unless_autocast(result, dtype)
+    return unless_autocast(_cdf_between(law.cdf, x, low, law.high, *parameters), dtype)
 
 
 def icdf(distribution: Distribution, p: Tensor | float) -> Tensor:
@@ -176,6 +198,7 @@ def icdf(distribution: Distribution, p: Tensor | float) -> Tensor:
 
     (p, *parameters), dtype = _operands("icdf", distribution, law, p)
     is_outside = (p <= 0) | (p >= 1)
+    parameters = _detached_where(is_outside, parameters)
     result = law.icdf(p.masked_fill(is_outside, 0.5), *parameters).masked_fill(is_outside, math.nan)
     result = result.masked_fill(p == 0, law.low).masked_fill(p == 1, law.high)
     return unless_autocast(result, dtype)

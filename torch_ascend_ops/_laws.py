@@ -18,11 +18,12 @@ Formula = Callable[..., Tensor]
 
 @dataclass(frozen=True)
 class Law:
-    parameters: tuple[str, ...]  # Attributes of the distribution. "odds" gives two tensors.
+    parameters: tuple[str, ...]  # Attributes of the distribution.
     cdf: Formula
     icdf: Formula | None  # None for a law of counts.
     low: float = 0
     high: float = math.inf
+    has_odds: bool = False  # The probabilities of success and of failure follow the parameters.
 
 
 def _beta_cdf(a: Tensor, b: Tensor, x: Tensor, rest: Tensor) -> Tensor:
@@ -57,7 +58,7 @@ LAWS: dict[type, Law] = {
         lambda p, a, b: special.betaincinv(a, b, p),
         high=1,
     ),
-    d.Binomial: Law(("total_count", "odds"), _binomial_cdf, None),
+    d.Binomial: Law(("total_count",), _binomial_cdf, None, has_odds=True),
     d.FisherSnedecor: Law(("df1", "df2"), _fisher_cdf, _fisher_icdf),
     d.Gamma: Law(
         ("concentration", "rate"),
@@ -80,9 +81,10 @@ LAWS: dict[type, Law] = {
         lambda p, loc, scale: (loc + scale * special.ndtri(p)).exp(),
     ),
     d.NegativeBinomial: Law(
-        ("total_count", "odds"),
+        ("total_count",),
         lambda count, total, success, failure: _beta_cdf(total, count + 1, failure, success),
         None,
+        has_odds=True,
     ),
     d.Normal: Law(
         ("loc", "scale"),

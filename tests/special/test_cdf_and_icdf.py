@@ -104,6 +104,32 @@ def test_digits_next_to_1_are_kept(device):
     assert [x.item() for x in found] == pytest.approx(wanted, rel=3e-5, abs=0)
 
 
+@pytest.mark.parametrize(
+    ("given", "value", "failure"),
+    [("logits", 20.0, special.expit(-20)), ("probs", 1.0, 0), ("probs", 1 - 2**-24, 2**-24)],
+)
+def test_expanding_after_both_odds_are_stored_loses_no_digits(device, given, value, failure):
+    at = partial(torch.tensor, device=device)
+    binomial = d.Binomial(at(3.0), **{given: at(value)})
+    assert binomial.probs.shape == binomial.logits.shape
+    found = ops.cdf(binomial.expand([2]), 2).tolist()
+    assert found == pytest.approx([3 * failure] * 2, rel=3e-5, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("family", "parameters", "function", "ends"),
+    [
+        (d.InverseGamma, [1e-3, 1e-3], ops.icdf, [0.0, 1.0]),
+        (d.LogNormal, [100.0, 1.0], ops.icdf, [0.0, 1.0]),
+        (d.Normal, [0.0, 1e-30], ops.cdf, [-inf, inf]),
+    ],
+)
+def test_slopes_at_the_ends_are_0_for_any_parameters(device, family, parameters, function, ends):
+    parameters = torch.tensor(parameters, device=device, requires_grad=True)
+    function(family(*parameters), torch.tensor(ends, device=device)).sum().backward()
+    assert parameters.grad.tolist() == [0, 0]
+
+
 @pytest.mark.parametrize("name", CONTINUOUS)
 @stock_operators_suffice
 def test_the_ends_and_beyond(device, name):
