@@ -50,8 +50,11 @@ def _given_odds(distribution: Distribution) -> list[str]:
     `expand` stores `probs` first whichever was given, and then takes `logits` for its `_param`.
     """
     stored = distribution.__dict__
-    names = [name for name in stored if name in ("probs", "logits")]
-    return names[:1] if stored[names[0]] is stored.get("_param") else names
+    names: list[str] = [name for name in ("probs", "logits") if name in stored]
+    if len(names) == 1:  # This much, but no loop over `stored`, compiles on torch 2.10.
+        return names
+    first = next(name for name in stored if name in names)
+    return [first] if stored[first] is stored.get("_param") else names
 
 
 def _success_and_failure(
