@@ -74,7 +74,7 @@ Matrix read_matrix(const aclTensor* descriptor, const aclDataType (&accepted)[Si
   return require_dtype(read_matrix(descriptor), accepted);
 }
 
-inline std::vector<Tensor> read_tensors(const std::vector<const aclTensor*>& descriptors,
+inline std::vector<Tensor> read_tensors(std::initializer_list<const aclTensor*> descriptors,
                                         aclDataType dtype) {
   std::vector<Tensor> tensors;
   for (const aclTensor* each : descriptors) tensors.push_back(read_tensor(each, {dtype}));
