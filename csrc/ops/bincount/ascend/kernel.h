@@ -130,14 +130,11 @@ class TableFiller {
     }
     if constexpr (S == kCount) {
       if (first_slot == 0)
-        return asc_vf_call<count_slots<true>>(dim3(kThreads), table, 0u, slots, reader_.slots,
-                                              count);
-      asc_vf_call<count_slots<false>>(dim3(kThreads), table, first_slot, slots, reader_.slots,
-                                      count);
-    } else {
-      asc_vf_call<add_tile<S, P>>(dim3(kThreads), table, tiling_.pitch, first_slot, slots,
-                                  precision_, reader_.slots, reader_.words, count);
+        return asc_vf_call<add_tile<S, P, true>>(dim3(kThreads), table, tiling_.pitch, 0u, slots,
+                                                 precision_, reader_.slots, reader_.words, count);
     }
+    asc_vf_call<add_tile<S, P, false>>(dim3(kThreads), table, tiling_.pitch, first_slot, slots,
+                                       precision_, reader_.slots, reader_.words, count);
   }
 
   Reader<S == kSumExact ? kSumFloat : S> reader_;

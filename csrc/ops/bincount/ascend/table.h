@@ -38,43 +38,31 @@ SIMT_CALLEE void update(__ubuf__ uint32_t* table, uint32_t pitch, uint32_t slot,
   }
 }
 
-// Many slots belong to other windows, and cost only their load. So two are read at a time.
+// Adds id `i` of a tile, unless its slot is in another window. Counts have no `words`.
 template <Sum S, Pass P>
+SIMT_CALLEE void add_id(__ubuf__ uint32_t* table, uint32_t pitch, uint32_t slot, uint32_t window,
+                        int32_t precision, __ubuf__ Word<S>* words, uint32_t i) {
+  if (slot < window) update<S, P>(table, pitch, slot, S == kCount ? 1 : words[i], precision);
+}
+
+// To count an id, or to skip it, is so little work that it pays to read two slots at a time. For
+// counts it also pays to know that the window is the first.
+template <Sum S, Pass P, bool IsFirst>
 __simt_vf__ __launch_bounds__(kThreads) inline void add_tile(
     __ubuf__ uint32_t* table, uint32_t pitch, uint32_t first_slot, uint32_t window,
     int32_t precision, __ubuf__ uint32_t* slots, __ubuf__ Word<S>* words, uint32_t count) {
+  if constexpr (IsFirst) first_slot = 0;
   for (uint32_t i = threadIdx.x; i < count / 2; i += kThreads) {
     const uint64_t pair = ((__ubuf__ uint64_t*)slots)[i];
     const uint32_t first = static_cast<uint32_t>(pair) - first_slot;
     const uint32_t second = static_cast<uint32_t>(pair >> 32) - first_slot;
-    if (first < window) update<S, P>(table, pitch, first, words[2 * i], precision);
-    if (second < window) update<S, P>(table, pitch, second, words[2 * i + 1], precision);
+    add_id<S, P>(table, pitch, first, window, precision, words, 2 * i);
+    add_id<S, P>(table, pitch, second, window, precision, words, 2 * i + 1);
   }
   if (threadIdx.x < count % 2) {
     const uint32_t last = slots[count - 1] - first_slot;
-    if (last < window) update<S, P>(table, pitch, last, words[count - 1], precision);
+    add_id<S, P>(table, pitch, last, window, precision, words, count - 1);
   }
-}
-
-SIMT_CALLEE void count_slot(__ubuf__ uint32_t* table, uint32_t slot, uint32_t window) {
-  if (slot < window) asc_atomic_add(table + slot, 1u);
-}
-
-// Counting is so little work that it pays to read two slots at a time, and to know that the window
-// is the first.
-template <bool IsFirst>
-__simt_vf__ __launch_bounds__(kThreads) inline void count_slots(__ubuf__ uint32_t* table,
-                                                                uint32_t first_slot,
-                                                                uint32_t window,
-                                                                __ubuf__ uint32_t* slots,
-                                                                uint32_t count) {
-  if constexpr (IsFirst) first_slot = 0;
-  for (uint32_t i = threadIdx.x; i < count / 2; i += kThreads) {
-    const uint64_t pair = ((__ubuf__ uint64_t*)slots)[i];
-    count_slot(table, static_cast<uint32_t>(pair) - first_slot, window);
-    count_slot(table, static_cast<uint32_t>(pair >> 32) - first_slot, window);
-  }
-  if (threadIdx.x < count % 2) count_slot(table, slots[count - 1] - first_slot, window);
 }
 
 }  // namespace torch_ascend_ops::bincount
